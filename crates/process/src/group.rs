@@ -1,13 +1,30 @@
 //! Each child leads a process group, so that it can be ended with all that it started.
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use crate::Cap;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::low_level::emulate_default_handler;
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+/// A child's exit is looked for at intervals that grow from the first of these to the second.
+/// Its pipes close as it exits, so the first look nearly always finds it.
+const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));
+
+/// The most that a pipe holds, and so the most that is left to read of a child that has ended.
+const PIPE_BYTES: usize = 1 << 20;
 
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// Shared by those who start a child, and taken by an interrupt, so that none slips past it.
+static GATE: RwLock<()> = RwLock::new(());
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 fn groups() -> MutexGuard<'static, Vec<Pid>> {
     GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -18,32 +35,134 @@ fn kill(group: Pid) {
     let _ = kill_process_group(group, Signal::KILL);
 }
 
-pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
-    let mut groups = groups();
-    let child = command.process_group(0).spawn()?;
-    groups.push(Pid::from_child(&child));
+/// One of a child's outputs. A byte past the cap is kept, to show that there was more.
+struct Stream {
+    pipe: Option<OwnedFd>,
+    bytes: Vec<u8>,
+}
+
+/// Waits up to `pause` for output, and tells whether anything came or closed.
+fn read(streams: &mut [Stream; 2], pause: Duration, cap: Cap) -> io::Result<bool> {
+    let pipes = streams.iter().filter_map(|stream| stream.pipe.as_ref());
+    let mut waiting: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    let pause = Timespec::try_from(pause).map_err(io::Error::other)?;
+    match poll(&mut waiting, Some(&pause)) {
+        Ok(0) => return Ok(false),
+        Err(Errno::INTR) => return Ok(true),
+        other => other?,
+    };
+    let ready: Vec<bool> = waiting.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+    let mut buffer = [0; 1 << 15];
+    for (stream, ready) in streams.iter_mut().filter(|stream| stream.pipe.is_some()).zip(ready) {
+        let Some(pipe) = stream.pipe.as_ref().filter(|_| ready) else { continue };
+        let count = rustix::io::retry_on_intr(|| rustix::io::read(pipe, &mut buffer))?;
+        if count == 0 {
+            stream.pipe = None;
+        }
+        let room = cap.bytes.saturating_add(1) - stream.bytes.len();
+        stream.bytes.extend_from_slice(&buffer[..count.min(room)]);
+    }
+    Ok(true)
+}
+
+/// Reads until the child exits or floods, and tells whether that came before `limit`. The pipes'
+/// closing is not waited for: a grandchild may hold them open.
+fn watch(child: Pid, streams: &mut [Stream; 2], limit: Duration, cap: Cap) -> io::Result<bool> {
+    // The child is left unreaped, so that no other group can take its number before it is killed.
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let (start, mut pause) = (Instant::now(), PAUSES.0);
+    loop {
+        let flooded = cap.ends_child && streams.iter().any(|stream| stream.bytes.len() > cap.bytes);
+        if flooded || waitid(WaitId::Pid(child), peek)?.is_some() {
+            return Ok(true);
+        }
+        let Some(left) = limit.checked_sub(start.elapsed()) else { return Ok(false) };
+        if streams.iter().any(|stream| stream.pipe.is_some()) {
+            read(streams, PAUSES.1.min(left), cap)?;
+        } else {
+            std::thread::sleep(pause.min(left));
+            pause = PAUSES.1.min(pause * 2);
+        }
+    }
+}
+
+fn spawn(command: &mut Command) -> io::Result<Child> {
+    let _gate = GATE.read().unwrap_or_else(PoisonError::into_inner);
+    unless_interrupted()?;
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
+    groups().push(Pid::from_child(&child));
     Ok(child)
 }
 
-pub(crate) fn end(child: &mut Child) -> io::Result<()> {
+fn end(child: &mut Child) -> io::Result<ExitStatus> {
     let group = Pid::from_child(child);
-    if child.try_wait()?.is_none() {
-        kill(group);
-    }
+    kill(group);
+    // It may have moved to another group.
+    let _ = child.kill();
     groups().retain(|&other| other != group);
-    child.wait().map(drop)
+    child.wait()
+}
+
+/// Gives the status, unless time ran out, and the standard output and error.
+pub(crate) fn execute(
+    command: &mut Command,
+    limit: Duration,
+    cap: Cap,
+) -> io::Result<(Option<ExitStatus>, [Vec<u8>; 2])> {
+    let mut child = spawn(command)?;
+    let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+    let mut streams = pipes.map(|pipe| Stream { pipe, bytes: Vec::new() });
+    let in_time = watch(Pid::from_child(&child), &mut streams, limit, cap);
+    let status = end(&mut child)?;
+    unless_interrupted()?;
+    // Bounded, since a process that left the group can write for ever.
+    for _ in 0..=PIPE_BYTES >> 15 {
+        if !read(&mut streams, Duration::ZERO, cap)? {
+            break;
+        }
+    }
+    Ok((in_time?.then_some(status), streams.map(|stream| stream.bytes)))
+}
+
+pub(crate) fn signal_name(status: ExitStatus) -> String {
+    let signal = status.signal().unwrap_or_default();
+    let name = signal_hook::low_level::signal_name(signal);
+    name.map_or_else(|| format!("signal {signal}"), str::to_owned)
+}
+
+/// Whether a signal has come since [`stop_on_interrupt`].
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Ordering::SeqCst)
+}
+
+fn unless_interrupted() -> io::Result<()> {
+    if interrupted() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
 }
 
 /// Makes the signals that end this program end its children first. In groups of their own, they
 /// do not hear the terminal's Ctrl-C.
 pub fn end_children_on_interrupt() -> io::Result<()> {
+    on_interrupt(true)
+}
+
+/// Makes those signals end the children and refuse new ones, and leaves this program to tidy up.
+/// A second signal ends it too.
+pub fn stop_on_interrupt() -> io::Result<()> {
+    on_interrupt(false)
+}
+
+fn on_interrupt(fatal: bool) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
     let watch = move || {
         for signal in &mut signals {
-            // Held to the end, so that no new child starts.
+            // Both are held to the end, so that no child starts and none is seen to fail.
+            let _gate = GATE.write().unwrap_or_else(PoisonError::into_inner);
             let groups = groups();
+            let again = INTERRUPTED.swap(true, Ordering::SeqCst);
             groups.iter().copied().for_each(kill);
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            if fatal || again {
+                let _ = emulate_default_handler(signal);
+            }
         }
     };
     std::thread::Builder::new().spawn(watch).map(drop)
