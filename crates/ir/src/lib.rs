@@ -1,4 +1,4 @@
-//! Typed expression trees in control-flow graphs, with their type checker and interpreter.
+//! Typed expression trees in control-flow graphs, with their text, type checker and interpreter.
 //!
 //! What each operator means is written twice, on purpose: over numbers in [`apply`],
 //! and over solver terms in [`encode`]. Tests use one and proofs the other.
@@ -7,9 +7,12 @@ mod check;
 mod encode;
 mod interpret;
 mod meaning;
+mod names;
 mod operator;
+mod print;
 mod program;
 mod run;
+mod text;
 mod tree;
 mod types;
 
@@ -17,8 +20,10 @@ pub use check::TypeError;
 pub use encode::{aligned, encode};
 pub use interpret::{Flow, World, evaluate, execute};
 pub use meaning::{Undefined, apply};
+pub use names::Names;
 pub use operator::{Op, Place, Signature, write_node};
-pub use program::{Block, Object, Procedure, Program};
+pub use program::{Block, MAX_FRAME_ALIGNMENT, Object, Procedure, Program};
 pub use run::{Interpreter, Stop};
+pub use text::{Listing, MAX_DEPTH, MAX_ERRORS, MAX_OBJECT_BYTES, MAX_PROGRAM_BYTES};
 pub use tree::Tree;
 pub use types::{Layout, Type};

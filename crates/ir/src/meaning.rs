@@ -14,6 +14,8 @@ pub enum Undefined {
     Misaligned,
     /// An access outside every object.
     OutsideObject,
+    /// A read of a byte in a frame that has not been written.
+    Unwritten,
 }
 
 impl fmt::Display for Undefined {
@@ -23,6 +25,7 @@ impl fmt::Display for Undefined {
             Undefined::Shift => "a shift count outside the type's bits",
             Undefined::Misaligned => "a misaligned access",
             Undefined::OutsideObject => "an access outside every object",
+            Undefined::Unwritten => "a read of a byte in a frame that was never written",
         })
     }
 }

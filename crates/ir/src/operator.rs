@@ -19,6 +19,11 @@ macro_rules! operators {
                 match self { $(Op::$name => stringify!($name)),* }
             }
 
+            /// The operator written `name`.
+            pub fn named(name: &str) -> Option<Op> {
+                match name { $(stringify!($name) => Some(Op::$name),)* _ => None }
+            }
+
             /// How many operands it takes. Those of `Call` and `Return` depend on the procedure.
             pub fn arity(self) -> usize {
                 match self { $(Op::$name => $arity),* }
@@ -49,11 +54,6 @@ operators! {
 }
 
 impl Op {
-    /// The operator written `name`.
-    pub fn named(name: &str) -> Option<Op> {
-        Op::ALL.iter().copied().find(|op| op.name() == name)
-    }
-
     /// Whether it is a statement.
     pub fn is_statement(self) -> bool {
         self >= Op::Assign
@@ -64,9 +64,36 @@ impl Op {
         (Op::Equal..=Op::GreaterEqual).contains(&self)
     }
 
+    /// Whether it computes an integer from integers of the same type.
+    pub fn is_arithmetic(self) -> bool {
+        (Op::Neg..=Op::ShiftRight).contains(&self)
+    }
+
     /// Whether it enters or leaves a procedure.
     pub fn is_linkage(self) -> bool {
         (Op::Call..=Op::EndProcedure).contains(&self)
+    }
+
+    /// Whether this use is among its [`signatures`](Op::signatures), without listing them.
+    pub fn admits(self, layout: Layout, ty: Type, operands: &[Place]) -> bool {
+        use Place::{Label, Value, Variable};
+        let same = Value(ty);
+        let is_address = |place| place == Variable(ty) || place == Value(Type::Ptr);
+        match (self, operands) {
+            (Op::Const, []) | (Op::Convert, [Value(_)]) => true,
+            (Op::ObjectAddr | Op::FrameAddr, []) | (Op::Goto, [Label]) => ty == Type::Ptr,
+            (Op::Content, &[address]) => is_address(address),
+            (Op::Assign, &[address, value]) => is_address(address) && value == same,
+            (Op::AddrPlus, &[Value(Type::Ptr), Value(offset)]) => {
+                ty == Type::Ptr && Some(offset) == Type::integer(layout.pointer_width, true)
+            }
+            (Op::If, [Value(Type::I32), Label, Label]) => ty == Type::I32,
+            _ => {
+                (self.is_comparison() || (self.is_arithmetic() && ty != Type::Ptr))
+                    && operands.len() == self.arity()
+                    && operands.iter().all(|&operand| operand == same)
+            }
+        }
     }
 
     /// Every well-typed use of it in an expression, an assignment or a branch.
@@ -88,7 +115,7 @@ impl Op {
                 Op::If if ty == Type::I32 => vec![vec![same, Label, Label]],
                 Op::Goto if ty == Type::Ptr => vec![vec![Label]],
                 _ if self.is_comparison() => vec![vec![same, same]],
-                _ if ty != Type::Ptr && (Op::Neg..=Op::ShiftRight).contains(&self) => {
+                _ if ty != Type::Ptr && self.is_arithmetic() => {
                     vec![vec![same; self.arity()]]
                 }
                 _ => vec![],

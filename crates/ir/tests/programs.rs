@@ -27,12 +27,15 @@ fn label(block: i128) -> Tree {
 fn procedure(mut blocks: Vec<Vec<Tree>>) -> Procedure {
     blocks[0].insert(0, Tree::leaf(Op::BeginProcedure, Ptr, 0));
     blocks.push(vec![Tree::leaf(Op::EndProcedure, Ptr, 0)]);
-    let blocks = blocks.into_iter().map(|statements| Block { statements }).collect();
+    let blocks =
+        blocks.into_iter().map(|statements| Block { statements, ..Block::default() }).collect();
     Procedure {
+        name: "f".into(),
+        variable_names: Vec::new(),
         variables: vec![I32, I32],
         parameters: 1,
         result: Some(I32),
-        frame: vec![Object { size: 4, initial: vec![] }],
+        frame: vec![Object { size: 4, alignment: 4, ..Object::default() }],
         blocks,
     }
 }
@@ -77,7 +80,12 @@ fn memory_is_objects_in_the_targets_byte_order() {
     );
     let body = vec![vec![Tree::node(Op::Return, I32, [Tree::node(Op::Content, I32, [address])])]];
     let program = Program {
-        objects: vec![Object { size: 10, initial: vec![1, 2, 3, 4, 5] }],
+        objects: vec![Object {
+            name: "data".into(),
+            alignment: 4,
+            size: 10,
+            initial: vec![1, 2, 3, 4, 5],
+        }],
         procedures: vec![procedure(body)],
     };
     let run = |big_endian, offset: i64| {
