@@ -11,10 +11,7 @@ fn it_is_complete_proved_and_tested() {
     let (status, report) = json("check", &project("specs/riscv64.burs"), &[]);
     assert_eq!(list(&report, "findings"), [] as [serde_json::Value; 0]);
     assert_eq!((status, &report["complete"]), (0, &true.into()));
-    assert_eq!(
-        report["unnamed_operators"],
-        serde_json::json!(["Call", "Return", "BeginProcedure", "EndProcedure"])
-    );
+    assert_eq!(report["unnamed_operators"], serde_json::json!([]));
     let (rules, tests) = (list(&report, "rules"), &report["tests"]);
     assert!(rules.len() >= 100);
     assert!(
@@ -46,6 +43,7 @@ const FAMILIES: &[&str] = &[
     "seqz snez sgtz sltz",
     "lui auipc",
     "j jal",
+    "call tail",
 ];
 
 fn mnemonic(line: &spec::Line) -> String {
@@ -64,7 +62,8 @@ fn mutants(rule: &Rule) -> Vec<Rule> {
             FAMILIES.iter().filter(|family| family.split(' ').any(|member| member == old));
         let others: std::collections::BTreeSet<_> =
             families.flat_map(|family| family.split(' ')).filter(|new| *new != old).collect();
-        assert!(!others.is_empty() || old == "li", "`{old}` has no near miss");
+        let is_alone = ["li", "lla", "jump", "1:", "ret"].contains(&old.as_str());
+        assert!(!others.is_empty() || is_alone, "`{old}` has no near miss");
         for new in others {
             let mut mutant =
                 Rule { name: format!("{} with {new} for {old}", rule.name), ..rule.clone() };

@@ -6,7 +6,7 @@ use source::{Diagnostic, Span};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-pub(crate) const BUILT_IN: [&str; 16] = [
+pub(crate) const BUILT_IN: [&str; 17] = [
     "sext",
     "zext",
     "low",
@@ -22,6 +22,7 @@ pub(crate) const BUILT_IN: [&str; 16] = [
     "log2",
     "ctz",
     "next",
+    "distance",
     "same",
 ];
 
@@ -247,6 +248,14 @@ impl Elaborator<'_> {
                     Int::Number(*label).binary(IntBinary::Equal, Int::Number(*following)),
                 ));
             }
+            ("distance", [(Value::Label(label, following), _)]) => {
+                let (label, following) = (Int::Number(*label), Int::Number(*following));
+                let ahead = label.clone().binary(IntBinary::Subtract, following.clone());
+                let behind = following.clone().binary(IntBinary::Subtract, label.clone());
+                return Ok(Value::Int(
+                    label.binary(IntBinary::Less, following).choose(behind, ahead),
+                ));
+            }
             (
                 "same",
                 [(Value::Register(Leaf::Input(a), _), _), (Value::Register(Leaf::Input(b), _), _)],
@@ -256,7 +265,7 @@ impl Elaborator<'_> {
             ("same", _) => {
                 return Err(Diagnostic::mistyped(span, "`same` compares two operands' registers"));
             }
-            ("next", [(other, span)]) => return Err(wrong(other, "a label", *span)),
+            ("next" | "distance", [(other, span)]) => return Err(wrong(other, "a label", *span)),
             ("sext" | "zext" | "low", [operand]) => {
                 let untold = || {
                     Diagnostic::mistyped(

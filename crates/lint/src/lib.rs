@@ -44,6 +44,7 @@ pub fn lint(spec: &Spec) -> Report {
     let exists = |op: &Op| op.is_linkage() || !op.signatures(spec.layout()).is_empty();
     let is_named = |op: &Op| {
         spec.dialect == Dialect::Lburg && *op == Op::AddrPlus
+            || op.is_linkage() && spec.abi.is_some()
             || spec.language.iter().any(|signature| signature.op == *op)
     };
     Report {

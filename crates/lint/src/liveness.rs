@@ -44,8 +44,8 @@ pub(crate) fn find(spec: &Spec) -> Vec<Diagnostic> {
             .fold(RegisterSet::default(), |all, instance| all | instance.clobbers);
         let around_moves = operands
             .iter()
-            .filter(|_| rule.is_move)
-            .map(|&live| (live, relies_on(spec, live), "the allocator may put a move anywhere"));
+            .filter(|_| rule.purpose.is_copy())
+            .map(|&live| (live, relies_on(spec, live), "the allocator may put a copy anywhere"));
         let always = variables.iter().map(|&live| {
             (live, spec[live].named_registers(&spec.machine), "variables are always live")
         });

@@ -14,7 +14,7 @@ pub(crate) fn find(spec: &Spec) -> Vec<Diagnostic> {
         };
         // A rule folded over several nonterminals needs only one instance's.
         (rule.uses.iter().all(|&each| productive[each])
-            || (!rule.is_move && rule.instances.iter().any(derives)))
+            || (!rule.purpose.is_copy() && rule.instances.iter().any(derives)))
         .then_some(&rule.yields)
     });
     let mut findings = Vec::new();

@@ -8,6 +8,7 @@ mod assignments;
 mod contract;
 mod counterexample;
 mod instance;
+mod linkage;
 mod obligation;
 mod outside;
 mod splice;

@@ -15,7 +15,7 @@ pub(crate) struct Unknowns<'a> {
     pub numbers: Vec<IntTerm>,
     pub operands: Vec<Term>,
     pub variables: Vec<Term>,
-    tree: TreeTerms,
+    pub tree: TreeTerms,
     premises: Term,
     /// Whether the rule's own conditions hold.
     pub applies: Term,
@@ -32,6 +32,8 @@ pub(crate) struct Start<'a> {
     pub assumed: Vec<Term>,
     /// The address and size of all that the tree reads.
     pub loads: Vec<(Term, u32)>,
+    /// The address and size of what it writes.
+    pub store: Option<(Term, u32)>,
 }
 
 /// Assertions that can all be true only if the rule is wrong.
@@ -102,8 +104,13 @@ impl<'a> Unknowns<'a> {
                 loads.extend(claim.load);
             }
         }
-        assumed.retain(|&fact| terms.known(fact).is_none_or(|known| known == 0));
-        Ok(Start { unknowns: self, registers, state, assumed, loads })
+        let store = self.tree.store;
+        let mut start = Start { unknowns: self, registers, state, assumed, loads, store };
+        if let Some(op) = instance.linkage() {
+            start.assume_linkage(terms, op);
+        }
+        start.assumed.retain(|&fact| terms.known(fact).is_none_or(|known| known == 0));
+        Ok(start)
     }
 }
 
@@ -178,7 +185,14 @@ impl Start<'_> {
         goals.extend(&end.assembles);
         goals.extend(end.traps.iter().map(|&trap| terms.not(trap)));
         goals.push(terms.truth(self.defines_its_labels(&code, &ints)));
-        self.control(terms, &end, reaches_end, &mut goals);
+        match instance.linkage() {
+            Some(op) => goals.extend(self.linkage(
+                terms,
+                op,
+                (&mut end, reaches_end, code.instructions.len()),
+            )),
+            None => self.control(terms, &end, reaches_end, &mut goals),
+        }
         let deferred = self.results(terms, &end, &mut goals)?;
         for access in end.accesses.iter().chain(&deferred) {
             goals.push(self.is_the_trees(terms, access));
@@ -257,7 +271,7 @@ impl Start<'_> {
     /// Whether the tree touches every byte of `access`, and writes it if `access` does.
     fn is_the_trees(&self, terms: &mut Terms, access: &SymbolicAccess) -> Term {
         let allowed: Vec<_> =
-            self.loads.iter().filter(|_| !access.writes).chain(&self.unknowns.tree.store).collect();
+            self.loads.iter().filter(|_| !access.writes).chain(&self.store).collect();
         let mut all = terms.truth(true);
         for offset in 0..access.bytes {
             let byte = SymbolicMemory::after(terms, access.address, offset);
@@ -282,6 +296,6 @@ impl Start<'_> {
             .iter()
             .flat_map(|end| &end.accesses)
             .map(|access| (access.address, access.bytes));
-        self.loads.iter().copied().chain(self.unknowns.tree.store).chain(by_code).collect()
+        self.loads.iter().copied().chain(self.store).chain(by_code).collect()
     }
 }

@@ -97,6 +97,9 @@ impl Step<'_> {
         operands: &[u64],
         variables: &[u64],
     ) -> Result<Expected, Undefined> {
+        if let Some(op) = self.instance.linkage() {
+            return self.expect_linkage(op, state);
+        }
         let layout = self.spec.layout();
         let load = &mut |address, bytes| state.memory.read(layout, address, bytes) as u64;
         let mut expected =

@@ -185,7 +185,8 @@ impl Story<'_> {
         let in_frame = |node: &spec::Node| {
             matches!(node, spec::Node::Leaf(ir::Op::FrameAddr | ir::Op::ParameterAddr, ..))
         };
-        let frame = step.spec.frame.filter(|_| instance.nodes.iter().any(in_frame));
+        let needs_frame = instance.linkage().is_some() || instance.nodes.iter().any(in_frame);
+        let frame = step.spec.frame.filter(|_| needs_frame);
         lines.extend(frame.map(|register| {
             format!(
                 "the frame is at {}",
@@ -268,15 +269,26 @@ impl Story<'_> {
                 )
             }
             (Cause::Exit(target), _) => {
-                let way = |target: Option<u64>| {
-                    target.map_or("it runs off its end".into(), |target| {
-                        format!("it goes to .L{target}")
-                    })
+                let way = |target: Option<u64>| match (target, self.step.instance.linkage()) {
+                    (None, _) => "it runs off its end".into(),
+                    (Some(target), None) => format!("it goes to .L{target}"),
+                    (Some(target), Some(_)) => format!("it goes to {target:#x}"),
                 };
                 let wanted =
                     if let Flow::Jump(target) = expected.flow { Some(target) } else { None };
                 ("it goes the wrong way".into(), beside(way(wanted), way(*target)))
             }
+            (Cause::Stack, _) => (
+                "it leaves the stack pointer wrong".into(),
+                beside(format!("{:#x}", expected.value), format!("{:#x}", self.step.frame(after))),
+            ),
+            (Cause::Link(link), _) => (
+                "it leaves the wrong return address".into(),
+                beside(
+                    format!("the address after its code, {:#x}", self.witness.ran.after_code),
+                    format!("{link:#x}"),
+                ),
+            ),
             (Cause::Stored(stored), _) => (
                 "it stores the wrong value".into(),
                 beside(format!("{:#x}", expected.value), format!("{stored:#x}")),

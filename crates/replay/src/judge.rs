@@ -30,6 +30,10 @@ pub enum Cause {
     Value,
     /// Memory holds this, where the tree stores something else.
     Stored(u64),
+    /// The stack pointer is not where the calling convention puts it.
+    Stack,
+    /// A call leaves this as its return address.
+    Link(u64),
     /// This register changed, undeclared, from this content.
     Changed(usize, u128),
 }
@@ -65,6 +69,8 @@ pub struct Ran {
     pub trace: Trace,
     /// Where they jumped to, unless they ran off their end.
     pub jumped: Option<u64>,
+    /// The address after the last of them, if they are a call.
+    pub after_code: u64,
 }
 
 impl<'a> Step<'a> {
@@ -103,6 +109,10 @@ impl<'a> Step<'a> {
                 });
             }
         };
+        if self.instance.linkage() == Some(Op::Call) {
+            let address = arbitrary(ran.code.instructions.len().saturating_sub(1), Leaf::NextPc);
+            ran.after_code = ir::Type::Ptr.wrap(machine.layout, address as u64);
+        }
         let before = state.registers.clone();
         let broken = match state.run(machine, &ran.code, arbitrary, &mut ran.trace) {
             Err(Fault::OutOfRange(index)) => Err((Cause::OutOfRange, Some(index))),
@@ -129,27 +139,12 @@ impl<'a> Step<'a> {
         if self.instance.cost.value(self.numbers, &[]).map_err(|undefined| (None, undefined))? < 0 {
             return Err((None, Undefined("a cost below 0")));
         }
-        for path in &self.instance.paths {
-            let condition = path.turns.last().map(|(span, _)| *span);
-            if path
-                .taken
-                .value(self.numbers, self.registers)
-                .map_err(|undefined| (condition, undefined))?
-                != 0
-            {
-                for line in &path.lines {
-                    let text = spec::render(
-                        &line.pieces,
-                        &self.spec.machine,
-                        self.registers,
-                        self.numbers,
-                    );
-                    ran.lines.push(text.map_err(|undefined| (Some(line.span), undefined))?);
-                }
-                return Ok(path);
-            }
+        let path = self.instance.path(self.numbers, self.registers)?;
+        for line in &path.lines {
+            let text = spec::render(&line.pieces, &self.spec.machine, self.registers, self.numbers);
+            ran.lines.push(text.map_err(|undefined| (Some(line.span), undefined))?);
         }
-        unreachable!("the paths of an instance cover every case")
+        Ok(path)
     }
 
     fn stray_access(&self, expected: &Expected, ran: &Ran) -> Option<(Cause, Option<usize>)> {
@@ -222,7 +217,11 @@ impl<'a> Step<'a> {
                 }
             }
         }
-        if let Some(store) = expected.accesses.iter().find(|access| access.writes) {
+        if let Some(op) = instance.linkage() {
+            let blame =
+                |cause| (cause, last_write(&|register| instance.clobbers.contains(register)));
+            self.judge_linkage(op, state, expected, ran).map_err(blame)?;
+        } else if let Some(store) = expected.accesses.iter().find(|access| access.writes) {
             let stored = state.memory.read(layout, store.address, store.bytes) as u64;
             if stored != expected.value {
                 return Err((

@@ -7,6 +7,7 @@ mod contract;
 mod expect;
 mod explain;
 mod judge;
+mod linkage;
 
 pub use contract::Held;
 pub use expect::Expected;

@@ -71,13 +71,27 @@ impl Instance {
 
     /// An assignment in which no two slots that it reads share a register, if there is one.
     pub fn plain_assignment(&self, spec: &Spec) -> Option<Vec<usize>> {
+        self.plain_assignment_in(spec, (0..spec.machine.registers.len()).collect())
+    }
+
+    /// The same, of registers in `usable` wherever a slot's class has one.
+    pub fn plain_assignment_in(&self, spec: &Spec, usable: RegisterSet) -> Option<Vec<usize>> {
         let mut chosen = Vec::new();
-        self.extend_plainly(self.spelled_registers(spec), &mut chosen, &mut 0).then_some(chosen)
+        let sets = (self.spelled_registers(spec), usable);
+        self.extend_plainly(sets, &mut chosen, &mut 0).then_some(chosen)
+    }
+
+    /// Whether the rule allows `registers` in its slots.
+    pub fn allows(&self, spelled: RegisterSet, registers: &[usize]) -> bool {
+        let mut slots = registers.iter().enumerate();
+        slots.all(|(slot, &register)| {
+            self.allowed_next(spelled, &registers[..slot]).contains(register)
+        })
     }
 
     fn extend_plainly(
         &self,
-        spelled: RegisterSet,
+        (spelled, usable): (RegisterSet, RegisterSet),
         chosen: &mut Vec<usize>,
         dead_ends: &mut usize,
     ) -> bool {
@@ -89,7 +103,10 @@ impl Instance {
             .filter(|&other| self.reads(slot) && self.reads(other))
             .map(|other| chosen[other])
             .collect();
-        let allowed = self.allowed_next(spelled, chosen) - taken;
+        let mut allowed = self.allowed_next(spelled, chosen) - taken;
+        if !(self.registers[slot].class & usable).is_empty() {
+            allowed = allowed & usable;
+        }
         // Leave the registers that later slots are pinned to for last.
         let pinned = self.registers[slot + 1..]
             .iter()
@@ -97,7 +114,9 @@ impl Instance {
             .fold(spelled, |all, later| all | later.class);
         for register in (allowed - pinned).iter().chain((allowed & pinned).iter()) {
             chosen.push(register);
-            if *dead_ends < MAX_DEAD_ENDS && self.extend_plainly(spelled, chosen, dead_ends) {
+            if *dead_ends < MAX_DEAD_ENDS
+                && self.extend_plainly((spelled, usable), chosen, dead_ends)
+            {
                 return true;
             }
             chosen.pop();

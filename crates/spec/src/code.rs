@@ -105,12 +105,34 @@ impl Path {
     }
 }
 
-fn write_register(text: &mut String, machine: &Machine, register: usize, spelling: Spelling) {
+/// Writes `register` as assembly.
+pub fn write_register(text: &mut String, machine: &Machine, register: usize, spelling: Spelling) {
     match spelling {
         // No form takes the mark, so a register that lacks the spelling does not assemble.
         Spelling::Name(index) => text.push_str(machine.spell(register, index).unwrap_or("?")),
         Spelling::Number => text.push_str(&machine.registers[register].number.to_string()),
     }
+}
+
+/// Adds `pieces` to `text`, given every register and number. `name` writes each register, symbol
+/// and label.
+pub fn write_pieces(
+    text: &mut String,
+    pieces: &[Piece],
+    (registers, numbers): (&[usize], &[I256]),
+    name: &mut impl FnMut(&mut String, &Piece),
+) -> Result<(), Undefined> {
+    for piece in pieces {
+        match piece {
+            Piece::Text(literal) => text.push_str(literal),
+            Piece::Number(int) => {
+                // Writing to a string cannot fail.
+                let _ = write!(text, "{}", int.value(numbers, registers)?);
+            }
+            Piece::Register(..) | Piece::Name(..) => name(text, piece),
+        }
+    }
+    Ok(())
 }
 
 /// The text of `pieces`, given every register and number. Names spell out their address.
@@ -121,20 +143,15 @@ pub fn render(
     numbers: &[I256],
 ) -> Result<String, Undefined> {
     let mut text = String::with_capacity(32);
-    for piece in pieces {
-        // Writing to a string cannot fail.
-        let _ = match piece {
-            Piece::Text(literal) => text.write_str(literal),
-            Piece::Register(slot, spelling) => {
-                write_register(&mut text, machine, registers[*slot], *spelling);
-                Ok(())
-            }
-            Piece::Number(int) => write!(text, "{}", int.value(numbers, registers)?),
-            Piece::Name(slot, NumberKind::Label) => write!(text, ".L{}", numbers[*slot].as_u64()),
-            Piece::Name(slot, _) => write!(text, "sym{}", numbers[*slot].as_u64()),
-        };
-    }
-    Ok(text)
+    let name = &mut |text: &mut String, piece: &Piece| match *piece {
+        Piece::Register(slot, spelling) => write_register(text, machine, registers[slot], spelling),
+        Piece::Name(slot, kind) => {
+            let prefix = if kind == NumberKind::Label { ".L" } else { "sym" };
+            let _ = write!(text, "{prefix}{}", numbers[slot].as_u64());
+        }
+        Piece::Text(_) | Piece::Number(_) => {}
+    };
+    write_pieces(&mut text, pieces, (registers, numbers), name).map(|()| text)
 }
 
 /// What a name written by [`render`] stands for.

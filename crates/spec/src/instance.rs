@@ -2,7 +2,7 @@
 
 use crate::{ContractId, NumberKind, NumberSlot, Path, Piece, RegisterSlot, Role, Spec};
 use bits::I256;
-use formula::Int;
+use formula::{Int, Undefined};
 use ir::{Op, Place, Tree, Type};
 use machine::RegisterSet;
 use source::Span;
@@ -270,6 +270,22 @@ impl Instance {
             .position(|variable| self.registers[variable.home.registers[0]].role == Role::Output)
     }
 
+    /// The path through its code that these numbers and registers take. An error comes with the
+    /// condition that has no value.
+    pub fn path(
+        &self,
+        numbers: &[I256],
+        registers: &[usize],
+    ) -> Result<&Path, (Option<Span>, Undefined)> {
+        for path in &self.paths {
+            let condition = path.turns.last().map(|(span, _)| *span);
+            if path.taken.value(numbers, registers).map_err(|why| (condition, why))? != 0 {
+                return Ok(path);
+            }
+        }
+        unreachable!("the paths of an instance cover every case")
+    }
+
     /// What is known of its numbers before its own conditions are looked at.
     pub fn premises(&self, spec: &Spec) -> Vec<Int> {
         let promised = |operand: &Use| {
@@ -329,6 +345,7 @@ impl Instance {
             Node::Operator(op, ty, operands) => {
                 (*op, *ty, operands.iter().map(|&node| self.describe_node(spec, node)).collect())
             }
+            Node::Leaf(op, ..) if op.is_linkage() => return op.to_string(),
             Node::Leaf(op, ty, _) => (*op, *ty, Vec::new()),
             Node::Variable(_) => return "Var".into(),
             Node::Operand(index) => {

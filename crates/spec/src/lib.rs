@@ -4,6 +4,7 @@
 //! [`Instance`] is a rule at one choice of types and of its operands' contracts. Everything that
 //! judges rules works on instances, and so reads the same constraints.
 
+mod abi;
 mod assignment;
 mod burs;
 mod code;
@@ -14,13 +15,15 @@ mod lburg;
 mod model;
 mod symbolic;
 
+pub use abi::Abi;
 pub use code::{
     Line, Path, Piece, Spelling, address_atom, joined, render, render_unknown, unknown_atom,
+    write_pieces, write_register,
 };
 pub use contract::{Contract, ContractId, Meaning, NumberKind, NumberSlot, RegisterSlot, Role};
 pub use infer::few_values;
 pub use instance::{Condition, Instance, Node, Use, Variable};
-pub use model::{Dialect, Nonterminal, Range, Rule, Spec, Standing, offset_type};
+pub use model::{Dialect, Nonterminal, Purpose, Range, Rule, Spec, Standing, offset_type};
 pub use symbolic::{TreeTerms, all_hold, frame_base};
 
 use source::{Diagnostic, FileId, Sources};

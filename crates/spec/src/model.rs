@@ -1,11 +1,12 @@
 //! A whole specification.
 
-use crate::{Contract, ContractId, Instance};
+use crate::{Abi, Contract, ContractId, Instance};
 use bits::I256;
 use formula::Int;
 use ir::{Layout, Signature, Type};
 use machine::{Machine, RegisterSet};
 use source::{Diagnostic, Severity, Span};
+use std::collections::BTreeMap;
 
 /// The format that a specification came in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +69,30 @@ pub enum Standing {
     Opaque(String),
 }
 
+/// What a rule is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It covers trees.
+    Covers,
+    /// It copies a whole register to another.
+    Move,
+    /// It copies a whole register to the frame.
+    Spill,
+    /// It copies a whole register from the frame.
+    Reload,
+    /// It calls, enters or leaves a procedure.
+    Linkage,
+    /// It says that what the ABI passes meets the contract of what it receives.
+    Agreement,
+}
+
+impl Purpose {
+    /// Whether the allocator may put such a rule's code anywhere.
+    pub fn is_copy(self) -> bool {
+        matches!(self, Purpose::Move | Purpose::Spill | Purpose::Reload)
+    }
+}
+
 /// A rule as it was written, and what it unfolds to.
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -77,8 +102,8 @@ pub struct Rule {
     pub span: Span,
     /// How far it can be judged.
     pub standing: Standing,
-    /// Whether it copies a register for the allocator, and so covers no tree.
-    pub is_move: bool,
+    /// What it is for.
+    pub purpose: Purpose,
     /// How much testing it matters, beside the usual 1.
     pub weight: u32,
     /// The nonterminals in its pattern.
@@ -147,6 +172,12 @@ pub struct Spec {
     pub frame: Option<usize>,
     /// The offsets that objects in the frame may have.
     pub frame_offsets: Range,
+    /// The addresses that symbols may have.
+    pub symbols: Range,
+    /// The contract that the variables of each type meet.
+    pub variables: BTreeMap<Type, ContractId>,
+    /// Its calling convention.
+    pub abi: Option<Abi>,
     /// The operators, at each type, that it should cover.
     pub language: Vec<Signature>,
 }
@@ -156,6 +187,9 @@ impl Spec {
         Spec {
             allocatable: machine.allocatable,
             frame_offsets: Range::of(offset_type(machine.layout), machine.layout),
+            symbols: Range::of(Type::Ptr, machine.layout),
+            variables: BTreeMap::new(),
+            abi: None,
             machine,
             dialect,
             span,
@@ -184,7 +218,12 @@ impl Spec {
 
     /// The instances of the rules that cover trees, each with the index of its rule.
     pub fn covering_instances(&self) -> impl Iterator<Item = (usize, &Instance)> {
-        let rules = self.rules.iter().enumerate().filter(|(_, rule)| !rule.is_move);
+        self.instances(Purpose::Covers)
+    }
+
+    /// The instances of the rules with this purpose, each with the index of its rule.
+    pub fn instances(&self, purpose: Purpose) -> impl Iterator<Item = (usize, &Instance)> {
+        let rules = self.rules.iter().enumerate().filter(move |(_, rule)| rule.purpose == purpose);
         rules.flat_map(|(index, rule)| rule.instances.iter().map(move |instance| (index, instance)))
     }
 }

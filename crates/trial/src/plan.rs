@@ -50,9 +50,10 @@ pub(crate) struct Test {
 
 impl Setting {
     pub fn new(spec: &spec::Spec, values: &mut Values) -> Setting {
-        // A frame is aligned for any object.
+        // A frame is aligned for any object, and a return address for any instruction.
+        let aligned = [spec.frame, spec.abi.as_ref().and_then(|abi| abi.link)];
         let content =
-            |register| values.rng.u128(..) << if spec.frame == Some(register) { 4 } else { 0 };
+            |register| values.rng.u128(..) << if aligned.contains(&Some(register)) { 4 } else { 0 };
         Setting { variables: Vec::new(), state: Processor::new(&spec.machine, content) }
     }
 }

@@ -12,7 +12,7 @@ use machine::RegisterSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use source::Span;
-use spec::{Instance, Node, Spec, Standing};
+use spec::{Instance, Node, Purpose, Spec, Standing};
 
 /// The most alternatives that one instance's conditions are split into.
 const MAX_ALTERNATIVES: usize = 16;
@@ -75,7 +75,8 @@ impl<'a> Productions<'a> {
     pub fn grammar(&self) -> (Grammar, Vec<usize>) {
         let start = self.spec.contracts.len();
         let usable = |(_, production): &(usize, &Production)| {
-            !self.spec.rules[production.rule].is_move && production.unsupported.is_none()
+            self.spec.rules[production.rule].purpose == Purpose::Covers
+                && production.unsupported.is_none()
         };
         let production = |(index, production): (usize, &Production)| {
             let left =

@@ -263,7 +263,7 @@ impl<'a> Run<'a> {
         };
         let production = &productions.all[*index];
         let (instance, layout) = (&production.instance, spec.layout());
-        if instance.result.is_some() {
+        if instance.result.is_some() || instance.linkage().is_some() {
             return Ok(());
         }
         let step = production.step(spec, &test.root.numbers, &production.plain);

@@ -234,7 +234,7 @@ impl<'a> Reader<'a> {
                 FieldKind::Number => Value::Int(Int::Number(number(NumberKind::Field))),
                 FieldKind::Symbol => {
                     let slot = number(NumberKind::Symbol);
-                    when = when.and(self.symbols.holds(Int::Number(slot)));
+                    when = when.and(self.spec.symbols.holds(Int::Number(slot)));
                     Value::Symbol(slot)
                 }
                 FieldKind::Choice(_) => {

@@ -1,7 +1,9 @@
 //! The reader of `.burs` files: declarations here, then contracts, then rules.
 
 mod contracts;
+mod copies;
 mod emit;
+mod linkage;
 mod names;
 mod parse;
 mod pattern;
@@ -16,6 +18,7 @@ use ir::{Op, Place, Signature, Type};
 use machine::{Classes, LoadError, Machine, RegisterSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostic, Diagnostics, FileId, Severity, Sources};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use syntax::{Item, RangeSyntax, Sequence};
 
@@ -29,8 +32,6 @@ struct Reader<'a> {
     nonterminals: FxHashMap<&'a str, Declared<'a>>,
     /// Nonterminals and sequences whose own error has been reported.
     broken: FxHashSet<String>,
-    variables: FxHashMap<Type, ContractId>,
-    symbols: Range,
     signatures: FxHashMap<Op, Vec<Signature>>,
 }
 
@@ -59,15 +60,17 @@ pub(crate) fn read(
         sequences: FxHashMap::default(),
         nonterminals: FxHashMap::default(),
         broken,
-        variables: FxHashMap::default(),
-        symbols: Range::of(Type::Ptr, layout),
         signatures: Op::ALL.iter().map(|&op| (op, op.signatures(layout))).collect(),
     };
     reader.define_names(&items, &mut errors);
     // Each stage uses what those before it declare, wherever that stands in the file.
-    for stage in
-        [Reader::reserve, Reader::declare, Reader::declare_nonterminal, Reader::declare_variables]
-    {
+    for stage in [
+        Reader::reserve,
+        Reader::declare,
+        Reader::declare_nonterminal,
+        Reader::declare_variables,
+        Reader::declare_abi,
+    ] {
         for item in &items {
             errors.keep(stage(&mut reader, item));
         }
@@ -75,6 +78,10 @@ pub(crate) fn read(
     reader.definitions.check(&mut errors);
     reader.check_sequences(&mut errors);
     let mut names = FxHashMap::default();
+    if let Some(rule) = reader.agreement() {
+        names.insert(linkage::AGREEMENT, rule.span);
+        reader.spec.rules.push(rule);
+    }
     for item in &items {
         if let Item::Rule(syntax) = item {
             if let Some(first) = names.insert(&syntax.name.text, syntax.name.span) {
@@ -226,7 +233,7 @@ impl<'a> Reader<'a> {
             Item::Class(class) => {
                 self.classes.declare(class)?;
             }
-            Item::Symbols(range) => self.symbols = self.range(range, self.symbols)?,
+            Item::Symbols(range) => self.spec.symbols = self.range(range, self.spec.symbols)?,
             Item::Frame(_, range) => {
                 self.spec.frame_offsets = self.range(range, self.spec.frame_offsets)?
             }
@@ -246,23 +253,29 @@ impl<'a> Reader<'a> {
         let Item::Variables(names) = item else { return Ok(()) };
         // Until this declaration is known to be sound, rules with a `Var` would only repeat its error.
         self.broken.insert(Op::Var.name().into());
-        for name in names {
-            if self.broken.contains(&name.text) {
-                return Ok(());
-            }
-            let declared = self.nonterminal(name)?;
-            if declared.kind != contracts::Kind::Register {
-                return Err(Diagnostic::mistyped(
-                    name.span,
-                    "variables live in a `register` nonterminal",
-                ));
-            }
-            for contract in declared.forms.iter().map(|form| form.contract).collect::<Vec<_>>() {
-                self.variables.entry(self.spec[contract].ty).or_insert(contract);
-            }
+        if names.iter().any(|name| self.broken.contains(&name.text)) {
+            return Ok(());
+        }
+        for (ty, contract) in self.register_contracts(names)? {
+            self.spec.variables.entry(ty).or_insert(contract);
         }
         self.broken.remove(Op::Var.name());
         Ok(())
+    }
+
+    /// For each type, the contract of the first of these `register` nonterminals that has it.
+    fn register_contracts(&self, names: &[Name]) -> Result<BTreeMap<Type, ContractId>> {
+        let mut contracts = BTreeMap::new();
+        for name in names {
+            let declared = self.nonterminal(name)?;
+            if declared.kind != contracts::Kind::Register {
+                return Err(Diagnostic::mistyped(name.span, "expected a `register` nonterminal"));
+            }
+            for form in &declared.forms {
+                contracts.entry(self.spec[form.contract].ty).or_insert(form.contract);
+            }
+        }
+        Ok(contracts)
     }
 
     /// The types called `names`, each of which may be a set.

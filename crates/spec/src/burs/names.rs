@@ -41,7 +41,7 @@ impl Reader<'_> {
         );
         let (mut heads, mut suffixes, mut subtrees) = (Vec::new(), Vec::new(), Vec::new());
         match &rule.head {
-            Head::Move { from, to, .. } => bound.extend([from, to]),
+            Head::Copies(copy) => bound.extend([&copy.from, &copy.to]),
             Head::Covers(pattern, outcome) => {
                 for part in pattern.all() {
                     let repeat = part.name.is_none()

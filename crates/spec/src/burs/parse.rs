@@ -1,6 +1,7 @@
 //! The grammar of `.burs` files.
 
 use super::syntax::*;
+use crate::Purpose;
 use formula::{Keywords, Name, Parser, Result, Token};
 use machine::ClassSyntax;
 use source::{Diagnostic, Span};
@@ -19,6 +20,9 @@ pub(crate) const KEYWORDS: Keywords = Keywords {
         "sequence",
         "rule",
         "move",
+        "spill",
+        "reload",
+        "abi",
     ],
     clauses: &[
         "except", "for", "in", "when", "holds", "at", "text", "shape", "with", "cost", "weight",
@@ -57,7 +61,9 @@ pub(crate) fn item(parser: &mut Parser) -> Result<Item> {
         let name = parser.name("a name for the sequence")?;
         let parameters = parser.list("(", ")", |parser| parser.name("a parameter"))?;
         Item::Sequence(Sequence { name, parameters, body: emit_block(parser)? })
-    } else if parser.at("rule") || parser.at("move") {
+    } else if parser.eat("abi") {
+        Item::Abi(Box::new(abi(parser, start)?))
+    } else if ["rule", "move", "spill", "reload"].contains(&parser.peek(0)) {
         Item::Rule(Box::new(rule(parser)?))
     } else {
         return Err(parser.expected("a clause, or a declaration such as `rule`"));
@@ -73,6 +79,49 @@ fn range(parser: &mut Parser, span: Span) -> Result<RangeSyntax> {
     }
     range.alignment = parser.eat("align").then(|| parser.expression()).transpose()?;
     Ok(range)
+}
+
+/// `{ field: values … }`, with the fields in any order.
+fn abi(parser: &mut Parser, span: Span) -> Result<AbiSyntax> {
+    let list = |parser: &mut Parser| {
+        parser.expect(":")?;
+        let mut names = Vec::new();
+        while parser.kind() == Token::Name && parser.peek(1) != ":" {
+            names.push(parser.name("a name")?);
+            parser.eat(",");
+        }
+        Ok(names)
+    };
+    let one = |parser: &mut Parser| parser.expect(":").and_then(|_| parser.name("a register"));
+    let number = |parser: &mut Parser| parser.expect(":").and_then(|_| parser.expression());
+    let (mut arguments, mut preserved, mut passes, mut receives) = (None, None, None, None);
+    let (mut result, mut link, mut alignment) = (None, None, None);
+    parser.expect("{")?;
+    while once(parser, "arguments", &mut arguments, list)?
+        || once(parser, "result", &mut result, one)?
+        || once(parser, "preserved", &mut preserved, list)?
+        || once(parser, "link", &mut link, one)?
+        || once(parser, "align", &mut alignment, number)?
+        || once(parser, "passes", &mut passes, list)?
+        || once(parser, "receives", &mut receives, list)?
+    {}
+    if !parser.eat("}") {
+        return Err(parser.expected("a field or `}`").note(
+            "the fields are arguments, result, preserved, link, align, passes and receives",
+        ));
+    }
+    let missing = |field: &str| Diagnostic::syntax(span, format!("this needs `{field}:`"));
+    let passes: Vec<Name> = passes.ok_or_else(|| missing("passes"))?;
+    Ok(AbiSyntax {
+        span,
+        arguments: arguments.ok_or_else(|| missing("arguments"))?,
+        result: result.ok_or_else(|| missing("result"))?,
+        preserved: preserved.ok_or_else(|| missing("preserved"))?,
+        link: link.ok_or_else(|| missing("link"))?,
+        alignment: alignment.ok_or_else(|| missing("align"))?,
+        receives: receives.unwrap_or_else(|| passes.clone()),
+        passes,
+    })
 }
 
 /// Reads a clause that may stand only once, if it is next.
@@ -149,19 +198,21 @@ fn field(parser: &mut Parser) -> Result<(Name, FieldKind)> {
 }
 
 fn rule(parser: &mut Parser) -> Result<RuleSyntax> {
-    let is_move = parser.at("move");
+    let purpose = match parser.peek(0) {
+        "move" => Purpose::Move,
+        "spill" => Purpose::Spill,
+        "reload" => Purpose::Reload,
+        _ => Purpose::Covers,
+    };
     let start = parser.advance();
     let name = parser.name("a name for the rule")?;
     parser.expect(":")?;
-    let head = if is_move {
-        let from = parser.name("a name for the register copied")?;
+    let head = if purpose != Purpose::Covers {
+        let from = parser.name("a name for what is copied")?;
         parser.expect("->")?;
-        let to = parser.name("a name for the register written")?;
-        Head::Move {
-            from,
-            to,
-            class: parser.eat("in").then(|| parser.name("a register class")).transpose()?,
-        }
+        let to = parser.name("a name for where it goes")?;
+        let class = parser.eat("in").then(|| parser.name("a register class")).transpose()?;
+        Head::Copies(CopySyntax { purpose, from, to, class })
     } else {
         Head::Covers(pattern(parser)?, parser.eat("->").then(|| outcome(parser)).transpose()?)
     };

@@ -2,11 +2,11 @@
 
 use super::Reader;
 use super::contracts::{Declared, Form, Kind};
-use super::syntax::{FieldKind, Pattern};
+use super::syntax::{Clauses, FieldKind, Pattern};
 use crate::{Instance, MAX_INSTANCES, Node, NumberKind};
 use formula::{ExprKind, Int, Leaf, Locals, Name, Result, Value};
 use ir::{Op, Place, Type};
-use source::Diagnostic;
+use source::{Diagnostic, Span};
 
 /// An instance in the making, and the names bound in it so far.
 #[derive(Clone, Default)]
@@ -18,7 +18,10 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(locals: Locals<'a>) -> Self {
+    /// An empty one, which knows the abbreviations among `clauses`.
+    pub fn of(clauses: &'a Clauses) -> Self {
+        let expressions = clauses.withs.iter().map(|(name, expr)| (name.text.as_str(), expr));
+        let locals = Locals { values: Vec::new(), expressions: expressions.collect() };
         Draft { locals, ..Default::default() }
     }
 
@@ -263,11 +266,11 @@ impl<'a> Reader<'a> {
         let instance = &mut draft.instance;
         let name = pattern.name.as_ref().map_or(op.name(), |name| &name.text);
         let (node, value) = if op == Op::Var {
-            if self.variables.is_empty() {
+            if self.spec.variables.is_empty() {
                 let error = Diagnostic::mistyped(pattern.span, "nothing says where variables live");
                 return Err(error.note("declare `variables in NONTERMINAL`"));
             }
-            let Some(&contract) = self.variables.get(&ty) else { return Ok(Vec::new()) };
+            let Some(&contract) = self.spec.variables.get(&ty) else { return Ok(Vec::new()) };
             let node = instance.add_variable(&self.spec, name, contract);
             (node, self.register_value(instance, instance.registers.len() - 1))
         } else {
@@ -278,20 +281,11 @@ impl<'a> Reader<'a> {
                 }
                 Op::ObjectAddr => {
                     let slot = instance.add_number(name, NumberKind::Symbol);
-                    instance.given.push(self.symbols.holds(Int::Number(slot)));
+                    instance.given.push(self.spec.symbols.holds(Int::Number(slot)));
                     (slot, Value::Symbol(slot))
                 }
-                Op::FrameAddr if self.spec.frame.is_none() => {
-                    let error =
-                        Diagnostic::mistyped(pattern.span, "nothing says where the frame is");
-                    return Err(error.note("declare `frame REGISTER from LOW to HIGH`"));
-                }
                 Op::FrameAddr => {
-                    let slot = instance.add_number(
-                        name,
-                        NumberKind::Value(crate::offset_type(self.spec.layout())),
-                    );
-                    instance.given.push(self.spec.frame_offsets.holds(Int::Number(slot)));
+                    let slot = self.add_frame_offset(instance, name, pattern.span)?;
                     (slot, Value::Int(Int::Number(slot)))
                 }
                 _ => {
@@ -305,6 +299,23 @@ impl<'a> Reader<'a> {
             draft.locals.bind(name, value);
         }
         Ok(vec![(draft, node)])
+    }
+
+    /// Adds the slot of an offset in the frame.
+    pub(super) fn add_frame_offset(
+        &self,
+        instance: &mut Instance,
+        name: &str,
+        span: Span,
+    ) -> Result<usize> {
+        if self.spec.frame.is_none() {
+            let error = Diagnostic::mistyped(span, "nothing says where the frame is");
+            return Err(error.note("declare `frame REGISTER from LOW to HIGH`"));
+        }
+        let slot =
+            instance.add_number(name, NumberKind::Value(crate::offset_type(self.spec.layout())));
+        instance.given.push(self.spec.frame_offsets.holds(Int::Number(slot)));
+        Ok(slot)
     }
 
     /// Why `pattern` has no typing: the innermost part that has none, and what it could have been.
@@ -353,11 +364,7 @@ impl<'a> Reader<'a> {
             },
         );
         for (operand, places) in operands.iter().filter(|_| !forms.is_empty()) {
-            let variables = || {
-                itertools::Itertools::sorted(self.variables.keys())
-                    .map(|ty| format!("Var.{ty}"))
-                    .collect()
-            };
+            let variables = || self.spec.variables.keys().map(|ty| format!("Var.{ty}")).collect();
             let places =
                 places.clone().map(|places| if places == ["Var"] { variables() } else { places });
             error.labels.extend(

@@ -3,11 +3,11 @@
 use super::Reader;
 use super::pattern::Draft;
 use super::syntax::{Clauses, Head, Outcome, Pattern, RuleSyntax};
-use crate::{Condition, Contract, Instance, MAX_INSTANCES, Path, Role, Rule, Standing};
+use crate::{Condition, Instance, MAX_INSTANCES, Path, Purpose, Role, Rule, Standing};
 use formula::{Expr, ExprKind, Int, Leaf, Locals, Loop, Name, Result, Value};
 use ir::{Op, Place, Type};
 use itertools::Itertools;
-use source::{Diagnostic, Diagnostics};
+use source::{Diagnostic, Diagnostics, Span};
 
 /// The most nodes in a pattern.
 const MAX_PATTERN_NODES: usize = 64;
@@ -23,56 +23,64 @@ impl<'a> Reader<'a> {
         if !self.check_names(syntax, errors) {
             return None;
         }
-        let mut rule = Rule {
-            name: syntax.name.text.clone(),
-            span: syntax.span,
-            standing: Standing::Whole,
-            is_move: matches!(syntax.head, Head::Move { .. }),
-            weight: errors.keep(self.weight(&syntax.clauses)).unwrap_or(1),
-            uses: Vec::new(),
-            yields: Vec::new(),
-            instances: Vec::new(),
-        };
         let mut own = Diagnostics::default();
-        let unfolded = match &syntax.head {
-            Head::Move { from, to, class } => self
-                .move_instance(syntax, from, to, class.as_ref(), &mut own)
-                .map(|instance| vec![instance]),
-            Head::Covers(pattern, _)
-                if Op::named(&pattern.head.text).is_some_and(Op::is_linkage) =>
-            {
-                rule.standing = Standing::Opaque("calls and returns are not judged".into());
-                let used = pattern
-                    .all()
-                    .into_iter()
-                    .filter_map(|part| self.nonterminals.get(part.head.text.as_str()));
-                rule.uses = used.map(|declared| declared.index).collect();
-                return Some(rule);
+        let (purpose, unfolded) = match &syntax.head {
+            Head::Copies(copy) => {
+                (copy.purpose, self.copy_instance(syntax, copy, &mut own).map(|only| vec![only]))
             }
             Head::Covers(pattern, outcome) => {
-                self.instances(syntax, pattern, outcome.as_ref(), &mut own)
+                let outcome = outcome.as_ref();
+                match (Op::named(&pattern.head.text).filter(|op| op.is_linkage()), &self.spec.abi) {
+                    (None, _) => {
+                        (Purpose::Covers, self.instances(syntax, pattern, outcome, &mut own))
+                    }
+                    (Some(op), Some(abi)) => {
+                        let only =
+                            self.linkage_instance(abi, syntax, (op, pattern, outcome), &mut own);
+                        (Purpose::Linkage, only.map(|only| vec![only]))
+                    }
+                    (Some(_), None) => return Some(self.without_abi(syntax, pattern)),
+                }
             }
         };
-        rule.instances = own.keep(unfolded).unwrap_or_default();
-        errors.extend(own.into_sorted().into_iter().map(|error| error.in_rule(&rule.name)));
-        if !rule.is_move {
-            let nonterminal = |each: &crate::Use| self.spec[each.contract].nonterminal;
-            rule.uses = rule
-                .instances
-                .iter()
-                .flat_map(|instance| &instance.operands)
-                .map(nonterminal)
-                .unique()
-                .collect();
-            rule.yields = rule
-                .instances
-                .iter()
-                .flat_map(|instance| &instance.result)
-                .map(nonterminal)
-                .unique()
-                .collect();
+        let instances = own.keep(unfolded).unwrap_or_default();
+        let name = &syntax.name.text;
+        errors.extend(own.into_sorted().into_iter().map(|error| error.in_rule(name)));
+        let weight = errors.keep(self.weight(&syntax.clauses)).unwrap_or(1);
+        Some(Rule { weight, ..self.unfolded(name, syntax.span, purpose, instances) })
+    }
+
+    /// The rule that `instances` are all of.
+    pub(super) fn unfolded(
+        &self,
+        name: &str,
+        span: Span,
+        purpose: Purpose,
+        instances: Vec<Instance>,
+    ) -> Rule {
+        // A copy's contract belongs to no nonterminal.
+        let own = || instances.iter().filter(|_| !purpose.is_copy());
+        let nonterminal = |each: &crate::Use| self.spec[each.contract].nonterminal;
+        Rule {
+            name: name.to_owned(),
+            span,
+            standing: Standing::Whole,
+            purpose,
+            weight: 1,
+            uses: own().flat_map(|each| &each.operands).map(nonterminal).unique().collect(),
+            yields: own().flat_map(|each| &each.result).map(nonterminal).unique().collect(),
+            instances,
         }
-        Some(rule)
+    }
+
+    fn without_abi(&self, syntax: &RuleSyntax, pattern: &Pattern) -> Rule {
+        let used = pattern.all().into_iter();
+        let used = used.filter_map(|part| self.nonterminals.get(part.head.text.as_str()));
+        Rule {
+            standing: Standing::Opaque("there is no `abi` to judge calls and returns by".into()),
+            uses: used.map(|declared| declared.index).collect(),
+            ..self.unfolded(&syntax.name.text, syntax.span, Purpose::Linkage, Vec::new())
+        }
     }
 
     fn weight(&self, clauses: &Clauses) -> Result<u32> {
@@ -81,53 +89,6 @@ impl<'a> Reader<'a> {
         let out_of_range =
             || Diagnostic::mistyped(expr.span, format!("a weight is from 0 to {MAX_WEIGHT}"));
         weight.ok().filter(|&weight| weight <= MAX_WEIGHT).ok_or_else(out_of_range)
-    }
-
-    /// A move is a chain rule on a contract of its own, whose value is the whole register.
-    fn move_instance(
-        &mut self,
-        syntax: &RuleSyntax,
-        from: &Name,
-        to: &Name,
-        class: Option<&Name>,
-        errors: &mut Diagnostics,
-    ) -> Result<Instance> {
-        let (class, width) = class
-            .map_or(Ok((self.spec.allocatable, self.spec.machine.register_width)), |name| {
-                self.class(name)
-            })?;
-        let ty = Type::integer(width, false).ok_or_else(|| {
-            Diagnostic::mistyped(syntax.span, "a move copies 8, 16, 32 or 64 bits")
-        })?;
-        let clauses = &syntax.clauses;
-        if !(clauses.loops.is_empty()
-            && clauses.whens.is_empty()
-            && clauses.ties.is_empty()
-            && clauses.pins.is_empty())
-        {
-            return Err(Diagnostic::mistyped(
-                syntax.span,
-                "a move always applies: it has no `for`, `when`, `tie` or `pin`",
-            ));
-        }
-        let whole = Contract::register(
-            usize::MAX,
-            "register",
-            ty,
-            class,
-            Contract::low_bits_hold(width, width),
-            syntax.span,
-        );
-        let contract = self.spec.add_contract(whole);
-        let mut draft =
-            Draft::new(Locals { values: Vec::new(), expressions: withs(clauses).collect() });
-        draft.instance.add_operand(&self.spec, &from.text, contract);
-        draft.instance.add_result_register(&self.spec, &to.text, contract);
-        for (slot, name) in [from, to].into_iter().enumerate() {
-            draft.locals.bind(&name.text, self.register_value(&draft.instance, slot));
-        }
-        self.add_temps(&mut draft, clauses);
-        Ok(self.finish(draft, syntax, errors))
     }
 
     fn instances(
@@ -147,10 +108,8 @@ impl<'a> Reader<'a> {
             syntax.clauses.loops.iter().map(|each| self.spread_type_sets(each)).collect();
         let mut instances = Vec::new();
         for row in formula::rows(&loops)? {
-            let start = Draft::new(Locals {
-                values: Vec::new(),
-                expressions: row.into_iter().chain(withs(&syntax.clauses)).collect(),
-            });
+            let mut start = Draft::of(&syntax.clauses);
+            start.locals.expressions.splice(..0, row);
             let drafts = self.unfold(pattern, None, &start)?;
             if drafts.is_empty() {
                 return Err(self.untypable(pattern, &start));
@@ -246,7 +205,7 @@ impl<'a> Reader<'a> {
         Ok(drafts)
     }
 
-    fn add_temps(&self, draft: &mut Draft, clauses: &Clauses) {
+    pub(super) fn add_temps(&self, draft: &mut Draft, clauses: &Clauses) {
         for temp in &clauses.temps {
             let slot = draft.instance.add_register(&temp.text, self.spec.allocatable, Role::Temp);
             draft.locals.bind(&temp.text, self.register_value(&draft.instance, slot));
@@ -266,7 +225,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds the clauses. Each one's error is recorded, so that a rule's errors show together.
-    fn finish(&self, draft: Draft, syntax: &RuleSyntax, errors: &mut Diagnostics) -> Instance {
+    pub(super) fn finish(
+        &self,
+        draft: Draft,
+        syntax: &RuleSyntax,
+        errors: &mut Diagnostics,
+    ) -> Instance {
         let Draft { mut instance, locals, .. } = draft;
         let clauses = &syntax.clauses;
         for when in &clauses.whens {
@@ -366,8 +330,4 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
-}
-
-fn withs(clauses: &Clauses) -> impl Iterator<Item = (&str, &Expr)> {
-    clauses.withs.iter().map(|(name, expr)| (name.text.as_str(), expr))
 }

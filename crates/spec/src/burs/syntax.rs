@@ -15,6 +15,7 @@ pub(crate) enum Item {
     Variables(Vec<Name>),
     Symbols(RangeSyntax),
     Frame(Name, RangeSyntax),
+    Abi(Box<AbiSyntax>),
     Sequence(Sequence),
     Rule(Box<RuleSyntax>),
 }
@@ -24,6 +25,17 @@ pub(crate) struct RangeSyntax {
     pub span: Span,
     pub bounds: Option<(Expr, Expr)>,
     pub alignment: Option<Expr>,
+}
+
+pub(crate) struct AbiSyntax {
+    pub span: Span,
+    pub arguments: Vec<Name>,
+    pub result: Name,
+    pub preserved: Vec<Name>,
+    pub link: Name,
+    pub alignment: Expr,
+    pub passes: Vec<Name>,
+    pub receives: Vec<Name>,
 }
 
 pub(crate) struct NonterminalSyntax {
@@ -95,7 +107,15 @@ pub(crate) enum Outcome {
 
 pub(crate) enum Head {
     Covers(Pattern, Option<Outcome>),
-    Move { from: Name, to: Name, class: Option<Name> },
+    Copies(CopySyntax),
+}
+
+/// `from -> to in class`, of a move, a spill or a reload.
+pub(crate) struct CopySyntax {
+    pub purpose: crate::Purpose,
+    pub from: Name,
+    pub to: Name,
+    pub class: Option<Name>,
 }
 
 pub(crate) struct RuleSyntax {

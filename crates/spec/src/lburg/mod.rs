@@ -279,7 +279,7 @@ impl<'a> Reader<'a> {
             name: written.name(),
             span: written.syntax.span,
             standing,
-            is_move: false,
+            purpose: crate::Purpose::Covers,
             weight: 1,
             uses: written.uses.clone(),
             yields: written.left.into_iter().collect(),
