@@ -98,6 +98,11 @@ impl Definitions {
         }
     }
 
+    /// Whether `name` was defined here with no parameters.
+    pub fn is_constant(&self, name: &str) -> bool {
+        self.functions.get(name).is_some_and(|function| function.parameters.is_empty())
+    }
+
     fn layers(&self) -> impl Iterator<Item = &Definitions> {
         std::iter::successors(Some(self), |layer| layer.outer.as_deref())
     }

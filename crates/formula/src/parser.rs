@@ -147,6 +147,14 @@ impl<'a> Parser<'a> {
         Ok(Name { text: self.peek(0).to_owned(), span: self.advance() })
     }
 
+    /// Takes a name, or the digits of a number as one.
+    pub fn name_or_number(&mut self, what: &str) -> Result<Name> {
+        if self.kind() == Token::Number {
+            return Ok(Name { text: self.peek(0).to_owned(), span: self.advance() });
+        }
+        self.name(what)
+    }
+
     /// Takes one or more names, up to the next keyword. Commas between them are optional.
     pub fn names(&mut self, what: &str) -> Result<Vec<Name>> {
         let mut names = vec![self.name(what)?];

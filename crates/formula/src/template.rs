@@ -65,7 +65,7 @@ fn hole(text: &str, span: Span) -> Result<Part> {
     let expression = parser.expression()?;
     let mut modifiers = Vec::new();
     while parser.eat(":") {
-        modifiers.push(parser.name("a modifier")?);
+        modifiers.push(parser.name_or_number("a modifier")?);
     }
     match parser.kind() {
         Token::End => Ok(Part::Hole(expression, modifiers)),

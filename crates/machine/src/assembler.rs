@@ -5,7 +5,7 @@
 
 use crate::Machine;
 use crate::arithmetic::Reader;
-use crate::model::{Element, Hole, Meaning, Statement};
+use crate::model::{Element, Hole, Meaning, Role, Statement};
 use crate::tokens::{Kind, Token, tokenize};
 use formula::{Bits, BitsKind, Leaf};
 use smallvec::SmallVec;
@@ -52,6 +52,8 @@ pub struct Instruction {
     pub line: usize,
     /// The assembler takes the first whose numbers are in range.
     pub(crate) readings: Vec<Reading>,
+    /// What must be 1 for it to run.
+    pub(crate) prefix: Option<Box<Argument>>,
 }
 
 /// Parsed straight-line code, whose local jumps all go forward.
@@ -92,6 +94,8 @@ struct Line<'a> {
     /// Each local label, with the index of the instruction after it.
     locals: &'a [(&'a str, usize)],
     index: usize,
+    /// Whether excused forms are read too.
+    lenient: bool,
 }
 
 impl Machine {
@@ -100,6 +104,15 @@ impl Machine {
         &self,
         lines: impl IntoIterator<Item = &'a str>,
         atom: &dyn Fn(&str) -> Option<Atom>,
+    ) -> Result<Assembly, AssemblyError> {
+        self.parse(lines, atom, false)
+    }
+
+    pub(crate) fn parse<'a>(
+        &self,
+        lines: impl IntoIterator<Item = &'a str>,
+        atom: &dyn Fn(&str) -> Option<Atom>,
+        lenient: bool,
     ) -> Result<Assembly, AssemblyError> {
         let mut assembly = Assembly::default();
         let (mut tokens, mut statements, mut locals) =
@@ -138,10 +151,11 @@ impl Machine {
         // A directive may give later lines a meaning, so they are not called wrong after one.
         let mut unsupported = None;
         for (index, (line, range)) in statements.into_iter().enumerate() {
-            match (Line { machine: self, tokens: &tokens[range], atom, locals: &locals, index })
-                .instruction()
-            {
-                Ok(readings) => assembly.instructions.push(Instruction { line, readings }),
+            let (tokens, locals) = (&tokens[range], &locals[..]);
+            let mut statement = Line { machine: self, tokens, atom, locals, index, lenient };
+            let prefix = statement.take_prefix();
+            match statement.instruction() {
+                Ok(readings) => assembly.instructions.push(Instruction { line, readings, prefix }),
                 Err((message, true)) if unsupported.is_none() => {
                     return Err(AssemblyError { line, message, malformed: true });
                 }
@@ -158,37 +172,63 @@ impl Machine {
     pub fn operand(&self, text: &str, atom: &dyn Fn(&str) -> Option<Atom>) -> Option<Operand> {
         let mut tokens = Vec::new();
         tokenize(text, &mut tokens);
-        let line = Line { machine: self, tokens: &tokens, atom, locals: &[], index: 0 };
-        let pointer_width = self.layout.pointer_width;
-        let register = self.register_written(text.trim()).map(|(register, spelling)| {
-            (
-                Hole::Register { class: crate::RegisterSet::only(register), spelling },
-                self.registers[register].width,
-            )
-        });
-        let addresses = self.operands.iter().enumerate().filter(|(_, kind)| kind.is_address);
-        let addresses = addresses.map(|(index, _)| (Hole::Operand(index), pointer_width));
-        [(Hole::Number, 64), (Hole::Symbol, pointer_width)]
-            .into_iter()
-            .chain(register)
-            .chain(addresses)
-            .find_map(|(hole, width)| {
-                let mut readings = Vec::new();
+        let line =
+            Line { machine: self, tokens: &tokens, atom, locals: &[], index: 0, lenient: false };
+        let whole = |holes: &mut dyn Iterator<Item = Hole>, width, is_address| {
+            let mut readings = Vec::new();
+            for hole in holes {
                 line.fill(hole, 0, &mut |argument, end, unsupported| {
                     if end == tokens.len() && unsupported.is_none() {
                         readings.push(argument);
                     }
                 });
-                (!readings.is_empty()).then_some(Operand {
-                    readings,
-                    width,
-                    is_address: matches!(hole, Hole::Operand(_)),
-                })
+            }
+            (!readings.is_empty()).then_some(Operand { readings, width, is_address })
+        };
+        let single = |hole, width| whole(&mut std::iter::once(hole), width, false);
+        let kinds = |role| self.operands.iter().enumerate().filter(move |(_, it)| it.role == role);
+        let pointer_width = self.layout.pointer_width;
+        single(Hole::Number, 64)
+            .or_else(|| single(Hole::Symbol { far: false }, pointer_width))
+            .or_else(|| {
+                let (register, spelling) = self.register_written(text.trim())?;
+                let class = crate::RegisterSet::only(register);
+                single(Hole::Register { class, spelling }, self.registers[register].width)
+            })
+            .or_else(|| {
+                // An address is good if an access of any size takes it.
+                let holes = &mut kinds(Role::Address).map(|(index, _)| Hole::Operand(index));
+                whole(holes, pointer_width, true)
+            })
+            .or_else(|| {
+                kinds(Role::Immediate)
+                    .find_map(|(index, it)| single(Hole::Operand(index), it.width))
             })
     }
 }
 
 impl Line<'_> {
+    fn take_prefix(&mut self) -> Option<Box<Argument>> {
+        let kind = self.machine.operands.iter().position(|kind| kind.role == Role::Prefix)?;
+        let mut found = None;
+        self.fill(Hole::Operand(kind), 0, &mut |argument, end, _| {
+            if found.is_none() && end < self.tokens.len() {
+                found = Some((argument, end));
+            }
+        });
+        let (argument, end) = found?;
+        self.tokens = &self.tokens[end..];
+        Some(Box::new(argument))
+    }
+
+    fn conflict(&self) -> Option<String> {
+        self.machine.conflicts.iter().find_map(|[one, other]| {
+            let first = self.tokens.iter().find(|token| one.contains(token.text))?.text;
+            let second = self.tokens.iter().find(|token| other.contains(token.text))?.text;
+            Some(format!("no instruction can have both `{first}` and `{second}`"))
+        })
+    }
+
     /// The error says whether the line is malformed.
     fn instruction(&self) -> Result<Vec<Reading>, (String, bool)> {
         let mnemonic = self.tokens[0].text;
@@ -205,19 +245,28 @@ impl Line<'_> {
             return Err((reason, false));
         }
         if !readings.is_empty() {
-            return Ok(readings);
+            return self.conflict().map_or(Ok(readings), |message| Err((message, true)));
         }
         if mnemonic.starts_with('.') {
             return Err((format!("it uses the directive `{mnemonic}`"), false));
         }
         let words = || self.tokens.iter().map(|token| token.text);
         let is_unread = |word: &&str| {
-            matches!(*word, "'" | "!" | "<" | ">" | "=") || self.machine.is_undescribed(word)
+            (matches!(*word, "'" | "!" | "<" | ">" | "=") && !self.machine.marks.contains(*word))
+                || ((self.atom)(word).is_none()
+                    && self.machine.register_written(word).is_none()
+                    && self.machine.is_undescribed(word))
         };
         let pair = words().zip(words().skip(1)).find_map(|pair| {
-            [("/", "*", "/*"), ("&", "&", "&&"), ("|", "|", "||")]
-                .into_iter()
-                .find(|each| (each.0, each.1) == pair)
+            [
+                ("/", "*", "/*"),
+                ("&", "&", "&&"),
+                ("|", "|", "||"),
+                ("=", "=", "=="),
+                ("!", "=", "!="),
+            ]
+            .into_iter()
+            .find(|each| (each.0, each.1) == pair)
         });
         if let Some(word) = words().find(is_unread).or(pair.map(|each| each.2)) {
             return Err((format!("it uses `{word}`, which is not described"), false));
@@ -225,8 +274,12 @@ impl Line<'_> {
         if forms.is_empty() {
             return Err((self.machine.no_such_instruction(mnemonic), true));
         }
-        let syntaxes: Vec<_> =
-            forms.iter().map(|&form| format!("`{}`", self.machine.forms[form].text)).collect();
+        let syntaxes: Vec<_> = forms
+            .iter()
+            .map(|&form| &self.machine.forms[form])
+            .filter(|form| !matches!(form.meaning, Meaning::Excused))
+            .map(|form| format!("`{}`", form.text))
+            .collect();
         Err((format!("the operands do not fit {}", syntaxes.join(" or ")), true))
     }
 
@@ -253,6 +306,9 @@ impl Line<'_> {
         position: usize,
         found: &mut dyn FnMut(Reading, usize),
     ) {
+        if !self.lenient && matches!(self.machine.forms[form].meaning, Meaning::Excused) {
+            return;
+        }
         let reading = Reading { form, arguments: SmallVec::new(), unsupported: None };
         self.read_on(reading, &self.machine.forms[form].elements[element..], position, found);
     }
@@ -267,7 +323,10 @@ impl Line<'_> {
         for (index, element) in elements.iter().enumerate() {
             match element {
                 Element::Literal(text)
-                    if self.tokens.get(position).is_some_and(|token| token.text == text) => {}
+                    if self
+                        .tokens
+                        .get(position)
+                        .is_some_and(|token| token.text.eq_ignore_ascii_case(text)) => {}
                 Element::Literal(_) => return,
                 Element::Hole(Hole::Register { class, spelling }) => {
                     let Some(register) = self.register(*class, *spelling, position) else { return };
@@ -326,8 +385,8 @@ impl Line<'_> {
                     });
                 }
             }
-            Hole::Symbol | Hole::Number => {
-                let wants_symbol = matches!(hole, Hole::Symbol);
+            Hole::Symbol { .. } | Hole::Number => {
+                let wants_symbol = matches!(hole, Hole::Symbol { .. });
                 if let Some((target, unsupported)) =
                     self.local_label(position).filter(|_| wants_symbol)
                 {
@@ -340,7 +399,9 @@ impl Line<'_> {
                     .expression(0)
                     .filter(|expression| expression.offset.is_some() == wants_symbol)
                 {
-                    expression.offset.into_iter().for_each(|offset| reader.limit_offset(offset));
+                    if let (Hole::Symbol { far: false }, Some(offset)) = (hole, expression.offset) {
+                        reader.limit_offset(offset);
+                    }
                     let width = if wants_symbol { machine.layout.pointer_width } else { 64 };
                     let outside = reader
                         .outside

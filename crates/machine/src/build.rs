@@ -1,9 +1,10 @@
 //! From a description's declarations to a [`Machine`].
 
 use crate::model::Spelling;
-use crate::syntax::{self, Item, RegisterSyntax};
+use crate::statements::Scope;
+use crate::syntax::{self, EffectSyntax, Item, RegisterSyntax, Spelled};
 use crate::{MAX_REGISTERS, Machine, Register, RegisterSet};
-use formula::{Definitions, Expr, Leaf, Locals, MAX_BITS, Name, Result, Value};
+use formula::{Definitions, Expr, Leaf, Locals, MAX_BITS, Name, Part, Result, Template, Value};
 use ir::Layout;
 use source::{Diagnostic, Diagnostics, FileId, Sources};
 use std::sync::Arc;
@@ -51,13 +52,25 @@ impl Machine {
                 .insert(name.into(), Value::Bits(formula::Bits::leaf(leaf, pointer_width)));
         }
         definitions.check(&mut errors);
+        if items.iter().any(|(item, _)| matches!(item, Item::UpperCase)) {
+            machine.spellings.iter_mut().for_each(Spelling::accept_upper_case);
+        }
+        let mut effects: Vec<&EffectSyntax> = Vec::new();
         for (item, _) in &items {
+            let scope = Scope { elaborator: machine.elaborator(&definitions), effects: &effects };
             errors.keep(match item {
-                Item::Operand { name, is_address, forms } => {
-                    machine.add_operand(&definitions, name, *is_address, forms)
+                Item::Operand(operand) => machine.add_operands(scope, operand),
+                Item::Instruction(instruction) => machine.add_instruction(scope, instruction),
+                Item::Never(first, second) => machine.add_conflict([first, second]),
+                Item::Harness(lines) => machine.add_harness(scope, lines),
+                Item::Effect(EffectSyntax { name, .. })
+                    if effects.iter().any(|known| known.name.text == name.text) =>
+                {
+                    Err(Diagnostic::duplicate(name.span, "effect", &name.text))
                 }
-                Item::Instruction(instruction) => {
-                    machine.add_instruction(&definitions, instruction)
+                Item::Effect(effect) => {
+                    effects.push(effect);
+                    Ok(())
                 }
                 _ => Ok(()),
             });
@@ -84,6 +97,11 @@ impl Machine {
             operands: Vec::new(),
             mnemonics: Default::default(),
             distinctions: Vec::new(),
+            conflicts: Vec::new(),
+            marks: Default::default(),
+            has_groups: false,
+            harness: Vec::new(),
+            harmless_warnings: Vec::new(),
         }
     }
 
@@ -163,7 +181,40 @@ impl Machine {
                 self.distinctions.push(spelling.printed.keys().copied().collect());
                 self.spellings.push(spelling);
             }
-            Item::Let(_) | Item::Operand { .. } | Item::Instruction(_) => {}
+            Item::Harmless(warnings) => {
+                self.harmless_warnings.extend(warnings.iter().map(|warning| warning.text.clone()))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_conflict(&mut self, sides: [&[Spelled]; 2]) -> Result<()> {
+        let mut conflict = crate::model::Conflict::default();
+        for (side, words) in sides.into_iter().zip(&mut conflict) {
+            for (class, modifier) in side {
+                let class = self.classes.find(class)?;
+                let only = modifier.as_ref().map(|name| self.spelling(name)).transpose()?;
+                let spellings = self.spellings.iter().enumerate();
+                let written = spellings
+                    .filter(|(index, _)| only.is_none_or(|only| only == *index))
+                    .flat_map(|(_, spelling)| &spelling.accepted)
+                    .filter(|(_, register)| class.contains(**register));
+                words.extend(written.map(|(word, _)| word.clone()));
+                self.distinctions.push(class);
+            }
+        }
+        self.conflicts.push(conflict);
+        Ok(())
+    }
+
+    fn add_harness(&mut self, scope: Scope, lines: &[Template]) -> Result<()> {
+        for line in lines {
+            let text = line.parts.iter().map(|part| match part {
+                Part::Text(text) => Ok(text.clone()),
+                Part::Hole(expr, _) => scope.text(expr, &Locals::default()),
+            });
+            self.harness.push(text.collect::<Result<_>>()?);
         }
         Ok(())
     }
@@ -224,6 +275,12 @@ impl Machine {
 }
 
 impl Spelling {
+    fn accept_upper_case(&mut self) {
+        for (word, register) in self.accepted.clone() {
+            self.accepted.entry(word.to_ascii_uppercase()).or_insert(register);
+        }
+    }
+
     fn add(&mut self, register: usize, written: &[Name]) -> Result<()> {
         for name in written {
             if !crate::tokens::is_one_word(&name.text) {

@@ -3,7 +3,7 @@
 //! Every expression in an instruction sees the state before it; its effects then happen together.
 
 use crate::Machine;
-use crate::assembler::{Argument, Reading};
+use crate::assembler::{Argument, Instruction, Reading};
 use crate::model::{Meaning, Statement, Target};
 use bits::Binary;
 use formula::{Bits, BitsKind, Domain, Inputs, Int, Leaf};
@@ -30,29 +30,58 @@ pub(crate) enum Effect<W> {
     Jump(W),
     /// A jump to the instruction with this index.
     Skip(usize),
-    Trap,
+    Trap {
+        certain: bool,
+    },
+    /// A register is read. Only a machine with instruction groups notes this.
+    Read(usize),
+    Stop,
 }
 
 /// Effects, each with the condition under which it happens.
-pub(crate) type Effects<W> = SmallVec<[(W, Effect<W>); 2]>;
+pub(crate) type Effects<W> = SmallVec<[(W, Effect<W>); 8]>;
 
 /// Evaluates the expressions of one reading.
 pub(crate) struct Evaluator<'a, D: Domain, S> {
-    pub machine: &'a Machine,
-    pub state: &'a mut S,
-    pub arguments: &'a [Argument],
+    machine: &'a Machine,
+    state: &'a mut S,
+    effects: &'a mut Effects<D::Word>,
+    arguments: &'a [Argument],
+    /// The values that `let` computed, which are the inputs after the arguments.
+    computed: SmallVec<[D::Word; 8]>,
+    notes_reads: bool,
     /// Where the instruction runs.
     pub guard: D::Word,
 }
 
 impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
+    pub fn new(
+        machine: &'a Machine,
+        state: &'a mut S,
+        effects: &'a mut Effects<D::Word>,
+        guard: D::Word,
+    ) -> Self {
+        let computed = SmallVec::new();
+        Evaluator { machine, state, effects, arguments: &[], computed, notes_reads: false, guard }
+    }
+
     fn inside<'b>(&'b mut self, reading: &'b Reading) -> Evaluator<'b, D, S> {
         Evaluator {
             machine: self.machine,
             state: self.state,
+            effects: self.effects,
             arguments: &reading.arguments,
+            computed: SmallVec::new(),
+            notes_reads: self.notes_reads,
             guard: self.guard,
         }
+    }
+
+    fn read(&mut self, register: usize) -> D::Word {
+        if self.notes_reads {
+            self.effects.push((self.guard, Effect::Read(register)));
+        }
+        self.state.register(register)
     }
 
     fn value(&mut self, domain: &mut D, bits: &Bits) -> D::Word {
@@ -61,11 +90,12 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
 
     pub fn argument(&mut self, domain: &mut D, argument: &Argument, width: u32) -> D::Word {
         match argument {
-            Argument::Register(register) => self.state.register(*register),
+            Argument::Register(register) => self.read(*register),
             Argument::Value(bits, _) => self.value(domain, bits),
             Argument::Local(_) => self.state.arbitrary(domain, Leaf::Value, width),
             Argument::Operand(reading) => match &self.machine.forms[reading.form].meaning {
                 Meaning::Value(bits) => self.inside(reading).value(domain, bits),
+                Meaning::Excused => domain.constant(width, 0),
                 Meaning::Effect(_) => unreachable!("an instruction is never an operand"),
             },
         }
@@ -100,25 +130,46 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
         all
     }
 
-    pub fn effects(&mut self, domain: &mut D, reading: &Reading, effects: &mut Effects<D::Word>) {
-        if let Meaning::Effect(statements) = &self.machine.forms[reading.form].meaning {
-            self.inside(reading).run(domain, statements, effects);
+    /// Adds the effects of `instruction`, read as `reading`.
+    pub fn effects(&mut self, domain: &mut D, instruction: &Instruction, reading: &Reading) {
+        let form = &self.machine.forms[reading.form];
+        let Meaning::Effect(statements) = &form.meaning else { return };
+        self.notes_reads = self.machine.has_groups && !form.bypasses;
+        if let Some(prefix) = &instruction.prefix {
+            let runs = self.argument(domain, prefix, 1);
+            self.guard = domain.narrow(self.guard, runs, true);
+        }
+        if domain.known(self.guard) != Some(0) {
+            self.inside(reading).run(domain, statements);
         }
     }
 
-    fn run(&mut self, domain: &mut D, statements: &[Statement], effects: &mut Effects<D::Word>) {
-        let guard = self.guard;
+    fn run(&mut self, domain: &mut D, statements: &[Statement]) {
+        let (guard, outer, arguments) = (self.guard, self.computed.len(), self.arguments);
         for statement in statements {
             let effect = match statement {
+                Statement::Let(value) => {
+                    let value = self.value(domain, value);
+                    self.computed.push(value);
+                    continue;
+                }
                 Statement::Write(target, value) => {
-                    let register = match target {
-                        Target::Register(register) => *register,
-                        Target::Hole(hole) => {
-                            self.register(*hole).expect("only register holes are written")
-                        }
-                    };
                     // A load into a fixed register still reads memory.
                     let value = self.value(domain, value);
+                    let register = match target {
+                        Target::Register(register) => *register,
+                        Target::Hole(hole) => match &arguments[*hole] {
+                            Argument::Register(register) => *register,
+                            Argument::Operand(reading) => {
+                                let write = &self.machine.forms[reading.form].write;
+                                let mut inside = self.inside(reading);
+                                inside.computed.push(value);
+                                inside.run(domain, write.as_deref().unwrap_or_default());
+                                continue;
+                            }
+                            _ => unreachable!("a number is never written"),
+                        },
+                    };
                     if self.machine.registers[register].fixed.is_some() {
                         continue;
                     }
@@ -130,32 +181,38 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
                     value: self.value(domain, value),
                 },
                 Statement::Jump(target) => match target.kind {
-                    BitsKind::Leaf(Leaf::Input(hole)) => match self.arguments[hole] {
-                        Argument::Local(index) => Effect::Skip(index),
+                    BitsKind::Leaf(Leaf::Input(hole)) => match arguments.get(hole) {
+                        Some(Argument::Local(index)) => Effect::Skip(*index),
                         _ => Effect::Jump(self.value(domain, target)),
                     },
                     _ => Effect::Jump(self.value(domain, target)),
                 },
-                Statement::Trap => Effect::Trap,
+                &Statement::Trap { certain } => Effect::Trap { certain },
+                Statement::Stop => Effect::Stop,
                 Statement::If(condition, then, otherwise) => {
                     let condition = self.value(domain, condition);
                     for (branch, wanted) in [(then, true), (otherwise, false)] {
                         self.guard = domain.narrow(guard, condition, wanted);
                         if domain.known(self.guard) != Some(0) {
-                            self.run(domain, branch, effects);
+                            self.run(domain, branch);
                         }
                     }
                     self.guard = guard;
                     continue;
                 }
             };
-            effects.push((guard, effect));
+            self.effects.push((guard, effect));
         }
+        self.computed.truncate(outer);
     }
 
-    fn register(&self, hole: usize) -> Option<usize> {
-        match self.arguments[hole] {
-            Argument::Register(register) => Some(register),
+    /// The register that `argument` is, or is a part of.
+    fn register(&self, argument: &Argument) -> Option<usize> {
+        match argument {
+            Argument::Register(register) => Some(*register),
+            Argument::Operand(reading) if self.machine.forms[reading.form].elements.len() == 1 => {
+                self.register(reading.arguments.first()?)
+            }
             _ => None,
         }
     }
@@ -164,8 +221,11 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
 impl<D: Domain, S: State<D>> Inputs<D> for Evaluator<'_, D, S> {
     fn leaf(&mut self, domain: &mut D, leaf: Leaf, width: u32) -> D::Word {
         match leaf {
-            Leaf::Input(hole) => self.argument(domain, &self.arguments[hole], width),
-            Leaf::Register(register) => self.state.register(register),
+            Leaf::Input(input) => match self.arguments.get(input) {
+                Some(argument) => self.argument(domain, argument, width),
+                None => self.computed[input - self.arguments.len()],
+            },
+            Leaf::Register(register) => self.read(register),
             _ => self.state.arbitrary(domain, leaf, width),
         }
     }
@@ -176,7 +236,7 @@ impl<D: Domain, S: State<D>> Inputs<D> for Evaluator<'_, D, S> {
         }
         // A description's own numbers depend on nothing but which holes hold one register.
         let registers: Vec<_> = (0..self.arguments.len())
-            .map(|hole| self.register(hole).unwrap_or(usize::MAX))
+            .map(|hole| self.register(&self.arguments[hole]).unwrap_or(usize::MAX - hole))
             .collect();
         domain.constant(width, int.value(&[], &registers).map_or(0, |value| value.as_u128()))
     }

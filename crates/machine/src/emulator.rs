@@ -1,6 +1,7 @@
 //! Running parsed code on numbers.
 
 use crate::effects::{Effect, Effects, Evaluator, State};
+use crate::group::Group;
 use crate::{Assembly, Machine, Operand};
 use formula::{Concrete, Leaf, low_bits};
 use ir::Layout;
@@ -58,6 +59,10 @@ pub struct Trace {
     pub writes: Vec<(usize, usize, u128)>,
     /// The memory accessed.
     pub accesses: Vec<(usize, Access)>,
+    /// Whether the trap that ended the run is one that a processor need not take.
+    pub trap_is_optional: bool,
+    /// If the trap was for want of a stop, the register that its instruction group had written.
+    pub unstopped: Option<usize>,
 }
 
 /// How a run ended.
@@ -137,10 +142,11 @@ impl Processor {
         trace: &mut Trace,
     ) -> Result<Exit, Fault> {
         let layout = machine.layout;
+        let (mut effects, mut group) = (Effects::new(), Group::default());
         let mut chosen = smallvec::SmallVec::<[_; 8]>::new();
         for (index, instruction) in code.instructions.iter().enumerate() {
             let state = &mut View { processor: self, layout, index, arbitrary, trace };
-            let mut evaluator = Evaluator { machine, state, arguments: &[], guard: 1 };
+            let mut evaluator = Evaluator::new(machine, state, &mut effects, 1);
             let accepted = instruction
                 .readings
                 .iter()
@@ -149,18 +155,28 @@ impl Processor {
         }
         let mut index = 0;
         while let Some(reading) = chosen.get(index) {
-            let mut effects = Effects::new();
+            effects.clear();
             let state = &mut View { processor: self, layout, index, arbitrary, trace };
-            Evaluator { machine, state, arguments: &[], guard: 1 }.effects(
+            let instruction = &code.instructions[index];
+            Evaluator::new(machine, state, &mut effects, 1).effects(
                 &mut Concrete,
+                instruction,
                 reading,
-                &mut effects,
             );
-            if effects.iter().any(|(_, effect)| matches!(effect, Effect::Trap)) {
+            if machine.has_groups {
+                let hazards = group.step(&mut Concrete, &effects);
+                trace.unstopped = hazards.first().map(|(_, register)| *register);
+            }
+            let traps = effects.iter().filter_map(|(_, effect)| match effect {
+                Effect::Trap { certain } => Some(*certain),
+                _ => None,
+            });
+            if let Some(certain) = traps.chain(trace.unstopped.map(|_| false)).max() {
+                trace.trap_is_optional = !certain;
                 return Err(Fault::Trap(index));
             }
             let mut next = None;
-            for (_, effect) in effects {
+            for &(_, effect) in &effects {
                 match effect {
                     Effect::Write(register, value) => {
                         self.registers[register] = value;
@@ -172,7 +188,8 @@ impl Processor {
                             .accesses
                             .push((index, Access { address: address as u64, bytes, writes: true }));
                     }
-                    jump => next = next.or(Some(jump)),
+                    Effect::Jump(_) | Effect::Skip(_) => next = next.or(Some(effect)),
+                    Effect::Trap { .. } | Effect::Read(_) | Effect::Stop => {}
                 }
             }
             index = match next {
@@ -180,6 +197,10 @@ impl Processor {
                 Some(Effect::Skip(target)) => target,
                 _ => index + 1,
             };
+        }
+        if let Some(&(_, register)) = group.written().first() {
+            (trace.unstopped, trace.trap_is_optional) = (Some(register), true);
+            return Err(Fault::Trap(chosen.len() - 1));
         }
         Ok(Exit::End)
     }
@@ -189,7 +210,8 @@ impl Processor {
         let (arbitrary, trace) = (&mut |_, _| 0, &mut Trace::default());
         let state =
             &mut View { processor: self, layout: machine.layout, index: 0, arbitrary, trace };
-        let mut evaluator = Evaluator { machine, state, arguments: &[], guard: 1 };
+        let effects = &mut Effects::new();
+        let mut evaluator = Evaluator::new(machine, state, effects, 1);
         let accepted = operand
             .readings
             .iter()

@@ -1,156 +1,168 @@
 //! Checking a description's operands and instructions.
 
-use crate::model::{Element, Form, Hole, Meaning, OperandKind, Statement, Target};
-use crate::syntax::{InstructionSyntax, OperandForm, StatementSyntax};
-use crate::tokens::tokenize;
+use crate::model::{Element, Form, Hole, Meaning, OperandKind, Role};
+use crate::statements::{Draft, Scope};
+use crate::syntax::{InstructionSyntax, OperandForm, OperandSyntax};
+use crate::tokens::{Kind, tokenize};
 use crate::{Machine, RegisterSet};
-use formula::{
-    Bits, BitsKind, Definitions, Elaborator, Expr, ExprKind, Int, Leaf, Locals, Name, Part, Result,
-    Template, Value,
-};
-use source::{Diagnostic, Span};
+use formula::{Bits, Expr, ExprKind, Leaf, Locals, Name, Part, Result, Template, Value};
+use source::Diagnostic;
 
-/// A form whose syntax has been read, and whose meaning is still to come.
-struct Draft<'a> {
-    form: Form,
-    locals: Locals<'a>,
-    /// For each hole, whether its value depends on the processor's state.
-    dynamic: Vec<bool>,
-}
-
-impl Draft<'_> {
-    fn depends_on_state(&self, bits: &Bits) -> bool {
-        bits.contains(&|kind| match kind {
-            BitsKind::Leaf(Leaf::Input(hole)) => self.dynamic[*hole],
-            BitsKind::Leaf(_) | BitsKind::Load(_) => true,
-            _ => false,
-        })
-    }
-
-    /// Notes the registers that `bits` names, and refuses a number that has no value.
-    fn admit(&mut self, bits: Bits, span: Span) -> Result<Bits> {
-        bits.registers(&mut self.form.named);
-        let holes = self.dynamic.len();
-        let (apart, together): (Vec<_>, _) = ((0..holes).collect(), vec![0; holes]);
-        let undefined =
-            |int: &Int| int.value(&[], &apart).is_err() || int.value(&[], &together).is_err();
-        if bits.contains(&|kind| matches!(kind, BitsKind::Number(int) if undefined(int))) {
-            return Err(Diagnostic::mistyped(span, "a number in this expression is undefined"));
-        }
-        Ok(bits)
-    }
+/// `name`, or `name:variant` for one of a family.
+fn full_name(name: &Name, variant: Option<&Name>) -> String {
+    variant.map_or(name.text.clone(), |variant| format!("{}:{}", name.text, variant.text))
 }
 
 impl Machine {
-    pub(crate) fn add_operand(
-        &mut self,
-        definitions: &Definitions,
-        name: &Name,
-        is_address: bool,
-        forms: &[OperandForm],
-    ) -> Result<()> {
-        let taken = self.operands.iter().any(|operand| operand.name == name.text)
-            || self.classes.get(&name.text).is_some();
-        if taken || matches!(name.text.as_str(), "number" | "symbol") {
-            return Err(Diagnostic::duplicate(name.span, "operand", &name.text));
-        }
-        let elaborator = self.elaborator(definitions);
-        let mut width = is_address.then_some(self.layout.pointer_width);
-        let mut kind = OperandKind {
-            name: name.text.clone(),
-            forms: Vec::new(),
-            width: 0,
-            is_address,
-            dynamic: false,
-        };
-        for OperandForm { syntax, when, value: expr } in forms {
-            let mut draft = self.draft(elaborator, syntax, when.as_ref(), Locals::default())?;
-            let value = match width {
-                Some(width) => elaborator.bits(expr, &draft.locals, width)?,
-                None => elaborator.any_bits(expr, &draft.locals)?,
+    pub(crate) fn add_operands(&mut self, scope: Scope, syntax: &OperandSyntax) -> Result<()> {
+        for locals in scope.copies(&syntax.copies, &Locals::default())? {
+            let family = scope.resolved(&syntax.name, &locals)?;
+            let variant = syntax.variant.as_ref().map(|name| scope.resolved(name, &locals));
+            let name = full_name(&family, variant.transpose()?.as_ref());
+            let taken = self.classes.get(&family.text).is_some()
+                || matches!(family.text.as_str(), "number" | "symbol")
+                || self.operands.iter().any(|known| {
+                    known.name == name || (known.role == Role::Prefix && syntax.role == known.role)
+                });
+            if taken {
+                return Err(Diagnostic::duplicate(family.span, "operand", &name));
+            }
+            let width = match syntax.role {
+                Role::Address => self.layout.pointer_width,
+                Role::Prefix => 1,
+                Role::Plain | Role::Immediate => 0,
             };
-            (width, kind.width) = (Some(value.width), value.width);
-            kind.dynamic |= draft.depends_on_state(&value);
-            draft.form.meaning = Meaning::Value(draft.admit(value, expr.span)?);
-            kind.forms.push(self.forms.len());
-            self.forms.push(draft.form);
+            let (role, forms) = (syntax.role, Vec::new());
+            let mut kind = OperandKind { name, forms, width, role, writable: true, dynamic: false };
+            for form in &syntax.forms {
+                for locals in scope.copies(&form.copies, &locals)? {
+                    self.add_operand_form(scope, &mut kind, form, locals)?;
+                }
+            }
+            if kind.forms.iter().all(|&form| matches!(self.forms[form].meaning, Meaning::Excused)) {
+                return Err(Diagnostic::mistyped(family.span, "this operand has no value"));
+            }
+            self.operands.push(kind);
         }
-        self.operands.push(kind);
+        Ok(())
+    }
+
+    fn add_operand_form(
+        &mut self,
+        scope: Scope,
+        kind: &mut OperandKind,
+        form: &OperandForm,
+        locals: Locals,
+    ) -> Result<()> {
+        let mut draft = self.draft(scope, &form.syntax, form.when.as_ref(), locals)?;
+        if let Some(expr) = &form.value {
+            let value = match kind.width {
+                0 => scope.elaborator.any_bits(expr, &draft.locals)?,
+                width => scope.elaborator.bits(expr, &draft.locals, width)?,
+            };
+            kind.width = value.width;
+            kind.dynamic |= draft.depends_on_state(&value);
+            kind.writable &= form.write.is_some();
+            draft.form.meaning = Meaning::Value(draft.admit(value, expr.span)?);
+        }
+        if let Some(write) = &form.write {
+            let value = draft.computed(kind.width);
+            draft.locals.bind("value", value);
+            draft.form.write = Some(scope.block(write, &mut draft)?);
+        }
+        kind.forms.push(self.add_form(draft));
         Ok(())
     }
 
     pub(crate) fn add_instruction(
         &mut self,
-        definitions: &Definitions,
+        scope: Scope,
         instruction: &InstructionSyntax,
     ) -> Result<()> {
-        let elaborator = self.elaborator(definitions);
-        for expressions in formula::rows(&instruction.loops)? {
+        for locals in scope.copies(&instruction.copies, &Locals::default())? {
             for syntax in &instruction.syntaxes {
-                let locals = Locals { values: Vec::new(), expressions: expressions.clone() };
                 let mut draft =
-                    self.draft(elaborator, syntax, instruction.when.as_ref(), locals)?;
-                draft.form.meaning =
-                    Meaning::Effect(block(elaborator, &instruction.body, &mut draft)?);
+                    self.draft(scope, syntax, instruction.when.as_ref(), locals.clone())?;
+                if let Some(body) = &instruction.body {
+                    draft.form.meaning = Meaning::Effect(scope.block(body, &mut draft)?);
+                }
                 let Some(Element::Literal(mnemonic)) = draft.form.elements.first() else {
                     return Err(Diagnostic::syntax(
                         syntax.span,
                         "an instruction starts with its mnemonic",
                     ));
                 };
-                self.mnemonics
-                    .entry(mnemonic.to_ascii_lowercase())
-                    .or_default()
-                    .push(self.forms.len());
-                self.forms.push(draft.form);
+                let (mnemonic, form) = (mnemonic.to_ascii_lowercase(), self.add_form(draft));
+                self.mnemonics.entry(mnemonic).or_default().push(form);
             }
         }
         Ok(())
     }
 
+    fn add_form(&mut self, Draft { mut form, stops, .. }: Draft) -> usize {
+        self.has_groups |= stops;
+        if matches!(form.meaning, Meaning::Excused) {
+            form.named = RegisterSet::default();
+        } else {
+            for element in &form.elements {
+                if let Element::Hole(Hole::Register { class, .. }) = element
+                    && !self.distinctions.contains(class)
+                {
+                    self.distinctions.push(*class);
+                }
+            }
+        }
+        self.forms.push(form);
+        self.forms.len() - 1
+    }
+
     fn draft<'a>(
         &mut self,
-        elaborator: Elaborator,
+        scope: Scope,
         syntax: &Template,
         when: Option<&Expr>,
         locals: Locals<'a>,
     ) -> Result<Draft<'a>> {
-        let meaning = Meaning::Effect(Vec::new());
         let form = Form {
             text: String::new(),
+            span: syntax.span,
             elements: Vec::new(),
+            between: Vec::new(),
             accepts: None,
-            meaning,
+            meaning: Meaning::Excused,
+            write: None,
+            bypasses: false,
             named: RegisterSet::default(),
         };
-        let mut draft = Draft { form, locals, dynamic: Vec::new() };
+        let mut draft =
+            Draft { form, locals, dynamic: Vec::new(), statements: 0, depth: 0, stops: false };
         let mut literal = String::new();
         for part in &syntax.parts {
             match part {
                 Part::Text(text) => literal.push_str(text),
                 Part::Hole(expr, kind) => match (&expr.kind, &kind[..]) {
                     (ExprKind::Name(name), [kind, modifier @ ..]) if modifier.len() <= 1 => {
-                        self.add_literal(&mut draft.form, &std::mem::take(&mut literal));
+                        self.add_literal(&mut draft.form, std::mem::take(&mut literal));
                         if draft.locals.get(name).is_some() {
                             return Err(Diagnostic::duplicate(expr.span, "hole", name));
                         }
-                        self.add_hole(&mut draft, name, kind, modifier.first())?;
+                        let resolved = |name| scope.resolved(name, &draft.locals);
+                        let (kind, modifier) =
+                            (resolved(kind)?, modifier.first().map(resolved).transpose()?);
+                        self.add_hole(&mut draft, name, &kind, modifier.as_ref())?;
                     }
-                    _ => match elaborator.value(expr, &draft.locals)? {
-                        Value::Text(text) if kind.is_empty() => literal.push_str(&text),
-                        _ => {
-                            return Err(Diagnostic::syntax(
-                                expr.span,
-                                "a hole is `{name: kind}`, or text bound by `for`",
-                            ));
-                        }
-                    },
+                    (_, []) => {
+                        literal.push_str(&scope.text(expr, &draft.locals).map_err(|error| {
+                            error.note("a hole is `{name: kind}`, or text bound by `for`")
+                        })?)
+                    }
+                    _ => return Err(Diagnostic::syntax(expr.span, "a hole is `{name: kind}`")),
                 },
             }
         }
-        self.add_literal(&mut draft.form, &literal);
+        self.add_literal(&mut draft.form, literal);
         if let Some(when) = when {
-            let accepts = elaborator.condition(when, &draft.locals)?;
+            let accepts = scope.elaborator.condition(when, &draft.locals)?;
             if draft.depends_on_state(&accepts) {
                 return Err(Diagnostic::mistyped(when.span, "the assembler cannot know this"));
             }
@@ -159,13 +171,20 @@ impl Machine {
         Ok(draft)
     }
 
-    fn add_literal(&self, form: &mut Form, text: &str) {
+    fn add_literal(&mut self, form: &mut Form, text: String) {
         let mut tokens = Vec::new();
-        tokenize(text, &mut tokens);
-        form.elements.extend(tokens.iter().map(|token| Element::Literal(token.text.to_owned())));
-        form.named
-            .extend(tokens.iter().filter_map(|token| Some(self.register_written(token.text)?.0)));
-        form.text.push_str(text);
+        tokenize(&text, &mut tokens);
+        for token in tokens {
+            form.elements.push(Element::Literal(token.text.to_owned()));
+            match token.kind {
+                Kind::Mark if !self.marks.contains(token.text) => {
+                    self.marks.insert(token.text.to_owned());
+                }
+                _ => form.named.extend(self.register_written(token.text).map(|found| found.0)),
+            }
+        }
+        form.text.push_str(&text);
+        form.between.push(text);
     }
 
     fn add_hole(
@@ -177,98 +196,36 @@ impl Machine {
     ) -> Result<()> {
         let leaf = Leaf::Input(draft.dynamic.len());
         let bits = |width| Value::Bits(Bits::leaf(leaf, width));
-        let (hole, value, dynamic) =
-            match self.operands.iter().position(|operand| operand.name == kind.text) {
-                _ if kind.text == "number" => (Hole::Number, bits(64), false),
-                _ if kind.text == "symbol" => {
-                    (Hole::Symbol, bits(self.layout.pointer_width), false)
-                }
-                Some(index) => {
-                    let operand = &self.operands[index];
-                    draft.form.named.extend(
-                        operand.forms.iter().flat_map(|&form| self.forms[form].named.iter()),
-                    );
-                    (Hole::Operand(index), bits(operand.width), operand.dynamic)
-                }
-                None => {
-                    let class = self.classes.find(kind)?;
-                    let width = self.class_width(class).ok_or_else(|| {
-                        Diagnostic::mistyped(kind.span, "this class mixes widths")
-                    })?;
-                    if !self.distinctions.contains(&class) {
-                        self.distinctions.push(class);
-                    }
-                    let spelling = modifier.map_or(Ok(0), |modifier| self.spelling(modifier))?;
-                    (Hole::Register { class, spelling }, Value::Register(leaf, width), true)
-                }
-            };
+        let full = full_name(kind, modifier);
+        let (hole, value, dynamic) = match self.operands.iter().position(|it| it.name == full) {
+            _ if full == "number" => (Hole::Number, bits(64), false),
+            _ if full == "symbol" || full == "symbol:far" => {
+                (Hole::Symbol { far: modifier.is_some() }, bits(self.layout.pointer_width), false)
+            }
+            Some(index) => {
+                let OperandKind { ref forms, width, writable, dynamic, .. } = self.operands[index];
+                draft.form.named =
+                    forms.iter().fold(draft.form.named, |all, &form| all | self.forms[form].named);
+                let value = if writable { Value::Register(leaf, width) } else { bits(width) };
+                (Hole::Operand(index), value, dynamic)
+            }
+            None if modifier.is_some() && self.classes.get(&kind.text).is_none() => {
+                let known = self.operands.iter().map(|operand| operand.name.as_str());
+                return Err(Diagnostic::unknown(kind.span, "operand or class", &full, known));
+            }
+            None => {
+                let class = self.classes.find(kind)?;
+                let width = self
+                    .class_width(class)
+                    .ok_or_else(|| Diagnostic::mistyped(kind.span, "this class mixes widths"))?;
+                let spelling = modifier.map_or(Ok(0), |modifier| self.spelling(modifier))?;
+                (Hole::Register { class, spelling }, Value::Register(leaf, width), true)
+            }
+        };
         draft.locals.bind(name, value);
         draft.dynamic.push(dynamic);
         draft.form.elements.push(Element::Hole(hole));
-        draft.form.text.push_str(&format!(
-            "<{}{}>",
-            kind.text,
-            modifier.map_or(String::new(), |name| format!(":{}", name.text))
-        ));
+        draft.form.text.push_str(&format!("<{full}>"));
         Ok(())
     }
-}
-
-fn block(
-    elaborator: Elaborator,
-    syntax: &[StatementSyntax],
-    draft: &mut Draft,
-) -> Result<Vec<Statement>> {
-    let outer = draft.locals.values.len();
-    let bits = |draft: &mut Draft, expr: &Expr, width| {
-        draft.admit(elaborator.bits(expr, &draft.locals, width)?, expr.span)
-    };
-    let mut statements = Vec::new();
-    for statement in syntax {
-        statements.push(match statement {
-            StatementSyntax::Let(name, expr) => {
-                draft.locals.bind(&name.text, elaborator.shared(expr, &draft.locals)?);
-                continue;
-            }
-            StatementSyntax::Write(name, expr) => {
-                let written = Expr { kind: ExprKind::Name(name.text.clone()), span: name.span };
-                let (target, width) = match elaborator.value(&written, &draft.locals)? {
-                    Value::Register(Leaf::Input(hole), width) => (Target::Hole(hole), width),
-                    Value::Register(Leaf::Register(register), width) => {
-                        draft.form.named.extend([register]);
-                        (Target::Register(register), width)
-                    }
-                    _ => {
-                        return Err(Diagnostic::mistyped(
-                            name.span,
-                            "only a register can be written",
-                        ));
-                    }
-                };
-                Statement::Write(target, bits(draft, expr, width)?)
-            }
-            StatementSyntax::Store(address, expr) => {
-                let value = draft.admit(elaborator.any_bits(expr, &draft.locals)?, expr.span)?;
-                if value.width % 8 != 0 {
-                    return Err(Diagnostic::mistyped(expr.span, "a store writes whole bytes"));
-                }
-                Statement::Store(bits(draft, address, elaborator.pointer_width)?, value)
-            }
-            StatementSyntax::Jump(target) => {
-                Statement::Jump(bits(draft, target, elaborator.pointer_width)?)
-            }
-            StatementSyntax::Trap => Statement::Trap,
-            StatementSyntax::If(expr, then, otherwise) => {
-                let condition =
-                    draft.admit(elaborator.condition(expr, &draft.locals)?, expr.span)?;
-                Statement::If(
-                    condition,
-                    block(elaborator, then, draft)?,
-                    block(elaborator, otherwise, draft)?,
-                )
-            }
-        });
-    }
-    draft.locals.values.truncate(outer);
-    Ok(statements)
 }

@@ -9,15 +9,17 @@ mod build;
 mod effects;
 mod emulator;
 mod forms;
+mod group;
 mod model;
 mod registers;
+mod statements;
 mod symbolic;
 mod syntax;
 mod tokens;
 
 pub use assembler::{Assembly, AssemblyError, Atom, Instruction, Operand};
 pub use emulator::{Access, Exit, Fault, Memory, Processor, Trace};
-pub use model::{Machine, Register};
+pub use model::{Hole, Machine, Register};
 pub use registers::{Classes, MAX_REGISTERS, RegisterSet};
 pub use symbolic::{Execution, MEMORY, SymbolicAccess, SymbolicMemory};
 pub use syntax::ClassSyntax;

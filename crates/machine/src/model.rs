@@ -1,10 +1,11 @@
 //! A checked machine description.
 
-use crate::tokens::{Token, tokenize};
+use crate::tokens::{STOP, Token, matches_pattern, tokenize};
 use crate::{Classes, RegisterSet};
 use formula::{Bits, Definitions, Elaborator};
 use ir::Layout;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::Span;
 use std::sync::Arc;
 
 /// A register or a flag.
@@ -31,10 +32,22 @@ pub(crate) struct Spelling {
 
 /// What may fill a hole in a form's syntax.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Hole {
-    Register { class: RegisterSet, spelling: usize },
+pub enum Hole {
+    /// A register.
+    Register {
+        /// Which it may be.
+        class: RegisterSet,
+        /// How it is written.
+        spelling: usize,
+    },
+    /// A number of 64 bits.
     Number,
-    Symbol,
+    /// A symbol or a label, plus a number.
+    Symbol {
+        /// Whether that number may have all 64 bits.
+        far: bool,
+    },
+    /// An operand of this kind.
     Operand(usize),
 }
 
@@ -52,10 +65,16 @@ pub(crate) enum Target {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Statement {
+    /// Computes a value once. Later expressions read it as the input after the last so far.
+    Let(Bits),
     Write(Target, Bits),
     Store(Bits, Bits),
     Jump(Bits),
-    Trap,
+    Trap {
+        certain: bool,
+    },
+    /// Ends an instruction group.
+    Stop,
     If(Bits, Vec<Statement>, Vec<Statement>),
 }
 
@@ -63,6 +82,8 @@ pub(crate) enum Statement {
 pub(crate) enum Meaning {
     Value(Bits),
     Effect(Vec<Statement>),
+    /// The real assembler may take it, and no rule may use it.
+    Excused,
 }
 
 /// One syntax of an instruction or an operand, and what it means.
@@ -70,13 +91,44 @@ pub(crate) enum Meaning {
 pub(crate) struct Form {
     /// The syntax, for messages.
     pub text: String,
+    pub span: Span,
     pub elements: Vec<Element>,
+    /// The text before each hole, and after the last.
+    pub between: Vec<String>,
     /// What the assembler demands of the holes' values.
     pub accepts: Option<Bits>,
     pub meaning: Meaning,
+    /// What writing to an operand does.
+    pub write: Option<Vec<Statement>>,
+    /// Whether it sees what its own instruction group wrote.
+    pub bypasses: bool,
     /// The registers that it names, in its syntax, its meaning or its operands'.
     pub named: RegisterSet,
 }
+
+impl Form {
+    pub fn holes(&self) -> impl Iterator<Item = Hole> {
+        self.elements.iter().filter_map(|element| match element {
+            Element::Hole(hole) => Some(*hole),
+            Element::Literal(_) => None,
+        })
+    }
+}
+
+/// Where an operand may stand, other than in the holes that name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Plain,
+    /// Alone, for an address.
+    Address,
+    /// Alone, for its value.
+    Immediate,
+    /// Before any instruction, which then runs only if it is 1.
+    Prefix,
+}
+
+/// Two sets of written registers that no instruction mixes.
+pub(crate) type Conflict = [FxHashSet<String>; 2];
 
 /// The forms of one kind of operand.
 #[derive(Clone, Debug)]
@@ -84,7 +136,8 @@ pub(crate) struct OperandKind {
     pub name: String,
     pub forms: Vec<usize>,
     pub width: u32,
-    pub is_address: bool,
+    pub role: Role,
+    pub writable: bool,
     /// Whether its value depends on the processor's state.
     pub dynamic: bool,
 }
@@ -120,6 +173,15 @@ pub struct Machine {
     pub(crate) mnemonics: FxHashMap<String, Vec<usize>>,
     /// The classes that forms ask for.
     pub(crate) distinctions: Vec<RegisterSet>,
+    pub(crate) conflicts: Vec<Conflict>,
+    /// The marks that forms use, and that are therefore not taken for operators.
+    pub(crate) marks: FxHashSet<String>,
+    /// Whether instructions run in groups, which `;;` ends.
+    pub(crate) has_groups: bool,
+    /// The assembly that runs instructions on the real machine; empty if there is none.
+    pub harness: Vec<String>,
+    /// Warnings of the real assembler that are no refusal.
+    pub harmless_warnings: Vec<String>,
 }
 
 impl Machine {
@@ -189,7 +251,7 @@ impl Machine {
     }
 
     pub(crate) fn is_undescribed(&self, word: &str) -> bool {
-        self.undescribed.iter().any(|known| known.eq_ignore_ascii_case(word))
+        self.undescribed.iter().any(|known| matches_pattern(known.as_bytes(), word.as_bytes()))
     }
 
     pub(crate) fn no_such_instruction(&self, mnemonic: &str) -> String {
@@ -202,6 +264,7 @@ impl Machine {
     pub fn count_instructions(&self, text: &str) -> usize {
         self.statements(text)
             .filter(|statement| !statement.is_empty() && !statement.ends_with(':'))
+            .filter(|statement| *statement != STOP)
             .count()
     }
 
@@ -226,6 +289,23 @@ impl Machine {
         let code = |line: &'a str| {
             line.find(self.comment.as_str()).map_or(line, |comment| &line[..comment])
         };
-        text.lines().map(code).flat_map(|line| line.split(';')).map(str::trim)
+        let has_stops = self.has_groups;
+        let split = move |line: &'a str| {
+            let mut rest = Some(line);
+            std::iter::from_fn(move || {
+                let text = rest?;
+                let (length, skipped) = match text.find(';') {
+                    None => return rest.take(),
+                    Some(at) if !(has_stops && text[at..].starts_with(STOP)) => (at, 1),
+                    Some(0) => (STOP.len(), 0),
+                    Some(at) => (at, 0),
+                };
+                rest = Some(&text[length + skipped..]);
+                Some(&text[..length])
+            })
+        };
+        // GNU as takes a line that starts with `#` for a comment on every machine.
+        let lines = text.lines().filter(|line| !line.trim_ascii_start().starts_with('#'));
+        lines.map(code).flat_map(split).map(str::trim)
     }
 }

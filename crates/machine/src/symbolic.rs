@@ -1,6 +1,7 @@
 //! Running parsed code on solver terms, along all of its paths at once.
 
 use crate::effects::{Effect, Effects, Evaluator, State};
+use crate::group::Group;
 use crate::{Assembly, Machine, Operand};
 use bits::{Binary, Table, Term, Terms};
 use formula::Leaf;
@@ -144,23 +145,26 @@ impl Execution {
         self.unknowns = unknowns.to_vec();
         let mut reached = vec![terms.truth(false); code.instructions.len() + 1];
         reached[0] = terms.truth(true);
+        let mut group = Group::default();
         for (index, instruction) in code.instructions.iter().enumerate() {
             self.index = index;
             let mut effects = Effects::new();
             let mut assembles = terms.truth(false);
             for (number, reading) in instruction.readings.iter().enumerate() {
-                let mut evaluator =
-                    Evaluator { machine, state: self, arguments: &[], guard: reached[index] };
+                let mut evaluator = Evaluator::new(machine, self, &mut effects, reached[index]);
                 let accepted = evaluator.accepts(terms, reading);
                 let none_before = terms.not(assembles);
                 // If the last reading is refused too, the code is wrong whatever it does.
                 let last = number + 1 == instruction.readings.len();
                 let chosen = if last { none_before } else { terms.and(none_before, accepted) };
                 evaluator.guard = terms.and(reached[index], chosen);
-                evaluator.effects(terms, reading, &mut effects);
+                evaluator.effects(terms, instruction, reading);
                 assembles = terms.or(assembles, accepted);
             }
             self.assembles.push(assembles);
+            if machine.has_groups {
+                self.traps.extend(group.step(terms, &effects).into_iter().map(|(when, _)| when));
+            }
             let mut goes_on = terms.truth(true);
             for (guard, effect) in effects {
                 let first_jump = terms.and(guard, goes_on);
@@ -172,7 +176,8 @@ impl Execution {
                         self.accesses.push(SymbolicAccess { guard, address, bytes, writes: true });
                         self.memory.write(terms, guard, address, bytes, value);
                     }
-                    Effect::Trap => self.traps.push(guard),
+                    Effect::Trap { .. } => self.traps.push(guard),
+                    Effect::Read(_) | Effect::Stop => {}
                     Effect::Jump(target) => self.jumps.push((first_jump, target)),
                     Effect::Skip(target) => reached[target] = terms.or(reached[target], first_jump),
                 }
@@ -184,6 +189,7 @@ impl Execution {
             let falls_through = terms.and(reached[index], goes_on);
             reached[index + 1] = terms.or(reached[index + 1], falls_through);
         }
+        self.traps.extend(group.written().iter().map(|(when, _)| *when));
         reached[code.instructions.len()]
     }
 
@@ -196,7 +202,8 @@ impl Execution {
         unknowns: &[Term],
     ) -> (Term, Term) {
         let state = &mut Execution { unknowns: unknowns.to_vec(), ..self.clone() };
-        let mut evaluator = Evaluator { machine, state, arguments: &[], guard: terms.truth(true) };
+        let effects = &mut Effects::new();
+        let mut evaluator = Evaluator::new(machine, state, effects, terms.truth(true));
         let (mut any, mut value) = (terms.truth(false), None);
         for reading in operand.readings.iter().rev() {
             let accepted = evaluator.accepts_argument(terms, reading);

@@ -1,5 +1,6 @@
 //! `.isa` files as they are written.
 
+use crate::model::Role;
 use formula::{Definition, Expr, Keywords, Loop, Name, Parser, Result, Template, Token};
 use source::Span;
 
@@ -19,8 +20,15 @@ pub(crate) const KEYWORDS: Keywords = Keywords {
         "address",
         "for",
         "instruction",
+        "immediate",
+        "prefix",
+        "effect",
+        "never",
+        "upper_case",
+        "harness",
+        "harmless",
     ],
-    clauses: &["except", "when"],
+    clauses: &["except", "when", "if", "with"],
 };
 
 /// `class name = members except others`, in a description or a specification.
@@ -55,22 +63,55 @@ pub(crate) enum StatementSyntax {
     Write(Name, Expr),
     Store(Expr, Expr),
     Jump(Expr),
-    Trap,
+    Trap { certain: bool },
+    Stop,
+    Bypass,
+    Use(Name, Vec<Expr>),
     If(Expr, Vec<StatementSyntax>, Vec<StatementSyntax>),
 }
 
+/// The `for` and `if` clauses that say which copies of something there are.
+#[derive(Default)]
+pub(crate) struct Copies {
+    pub loops: Vec<Loop>,
+    pub conditions: Vec<Expr>,
+}
+
 pub(crate) struct OperandForm {
+    pub copies: Copies,
     pub syntax: Template,
     pub when: Option<Expr>,
-    pub value: Expr,
+    /// It has none if it is excused.
+    pub value: Option<Expr>,
+    pub write: Option<Vec<StatementSyntax>>,
+}
+
+pub(crate) struct OperandSyntax {
+    pub copies: Copies,
+    pub role: Role,
+    pub name: Name,
+    /// Which of a family it is, as the `8` of `reg:8`.
+    pub variant: Option<Name>,
+    pub forms: Vec<OperandForm>,
 }
 
 pub(crate) struct InstructionSyntax {
-    pub loops: Vec<Loop>,
+    pub copies: Copies,
     pub syntaxes: Vec<Template>,
     pub when: Option<Expr>,
+    /// It has none if it is excused.
+    pub body: Option<Vec<StatementSyntax>>,
+}
+
+/// Statements that instructions share.
+pub(crate) struct EffectSyntax {
+    pub name: Name,
+    pub parameters: Vec<Name>,
     pub body: Vec<StatementSyntax>,
 }
+
+/// A class, in one spelling or in all.
+pub(crate) type Spelled = (Name, Option<Name>);
 
 pub(crate) enum Item {
     Let(Definition),
@@ -83,7 +124,12 @@ pub(crate) enum Item {
     Registers(Name, Expr, Vec<RegisterSyntax>),
     Class(ClassSyntax),
     Spelling(Name, Vec<RegisterSyntax>),
-    Operand { name: Name, is_address: bool, forms: Vec<OperandForm> },
+    UpperCase,
+    Never(Vec<Spelled>, Vec<Spelled>),
+    Harness(Vec<Template>),
+    Harmless(Vec<Name>),
+    Effect(EffectSyntax),
+    Operand(OperandSyntax),
     Instruction(InstructionSyntax),
 }
 
@@ -111,14 +157,73 @@ pub(crate) fn item(parser: &mut Parser) -> Result<(Item, Span)> {
         Item::Class(ClassSyntax::parse(parser)?)
     } else if parser.eat("spelling") {
         Item::Spelling(parser.name("a modifier")?, parser.list("{", "}", register)?)
-    } else if parser.at("operand") || parser.at("address") {
-        operand(parser)?
-    } else if parser.at("for") || parser.at("instruction") {
-        Item::Instruction(instruction(parser)?)
+    } else if parser.eat("upper_case") {
+        Item::UpperCase
+    } else if parser.eat("never") {
+        let first = spelled(parser)?;
+        parser.expect("with")?;
+        Item::Never(first, spelled(parser)?)
+    } else if parser.eat("harness") {
+        parser.expect("{")?;
+        let mut lines = Vec::new();
+        while !parser.eat("}") {
+            lines.push(parser.template("a line of assembly in quotes, or `}`")?);
+        }
+        Item::Harness(lines)
+    } else if parser.eat("harmless") {
+        Item::Harmless(parser.list("{", "}", |parser| parser.string("a warning in quotes"))?)
+    } else if parser.eat("effect") {
+        let name = parser.name("a name for the effect")?;
+        let parameters = parser.list("(", ")", |parser| parser.name("a parameter"))?;
+        Item::Effect(EffectSyntax { name, parameters, body: block(parser)? })
     } else {
-        return Err(parser.expected("a declaration, such as `instruction`"));
+        copied_item(parser)?
     };
     Ok((item, start))
+}
+
+fn copied_item(parser: &mut Parser) -> Result<Item> {
+    let copies = copies(parser)?;
+    let roles = [
+        ("operand", Role::Plain),
+        ("address", Role::Address),
+        ("immediate", Role::Immediate),
+        ("prefix", Role::Prefix),
+    ];
+    if let Some((_, role)) = roles.into_iter().find(|(word, _)| parser.eat(word)) {
+        operand(parser, copies, role).map(Item::Operand)
+    } else if parser.eat("instruction") {
+        instruction(parser, copies).map(Item::Instruction)
+    } else {
+        Err(parser.expected("a declaration, such as `instruction`"))
+    }
+}
+
+fn copies(parser: &mut Parser) -> Result<Copies> {
+    let mut copies = Copies::default();
+    loop {
+        if parser.eat("for") {
+            copies.loops.push(parser.for_loop()?);
+        } else if parser.eat("if") {
+            copies.conditions.push(parser.expression()?);
+        } else {
+            // It tells a form's syntax from the strings that a `for` lists.
+            parser.eat(":");
+            return Ok(copies);
+        }
+    }
+}
+
+fn variant(parser: &mut Parser) -> Result<Option<Name>> {
+    parser.eat(":").then(|| parser.name_or_number("a modifier")).transpose()
+}
+
+fn spelled(parser: &mut Parser) -> Result<Vec<Spelled>> {
+    let mut classes = Vec::new();
+    while classes.is_empty() || parser.at_plain_name() {
+        classes.push((parser.name("a register or a class")?, variant(parser)?));
+    }
+    Ok(classes)
 }
 
 fn register(parser: &mut Parser) -> Result<RegisterSyntax> {
@@ -138,31 +243,32 @@ fn when(parser: &mut Parser) -> Result<Option<Expr>> {
     parser.eat("when").then(|| parser.expression()).transpose()
 }
 
-fn operand(parser: &mut Parser) -> Result<Item> {
-    let is_address = parser.at("address");
-    parser.advance();
-    let name = parser.name("a name for the operand")?;
+fn operand(parser: &mut Parser, outer: Copies, role: Role) -> Result<OperandSyntax> {
+    let (name, variant) = (parser.name("a name for the operand")?, variant(parser)?);
     parser.expect("{")?;
     let mut forms = Vec::new();
     while forms.is_empty() || !parser.eat("}") {
+        let copies = copies(parser)?;
         let (syntax, when) = (parser.template("the operand's syntax, in quotes")?, when(parser)?);
-        parser.expect("=")?;
-        forms.push(OperandForm { syntax, when, value: parser.expression()? });
+        let (mut value, mut write) = (None, None);
+        if !parser.eat("excused") {
+            parser.expect("=")?;
+            value = Some(parser.expression()?);
+            write = parser.at("{").then(|| block(parser)).transpose()?;
+        }
+        forms.push(OperandForm { copies, syntax, when, value, write });
     }
-    Ok(Item::Operand { name, is_address, forms })
+    Ok(OperandSyntax { copies: outer, role, name, variant, forms })
 }
 
-fn instruction(parser: &mut Parser) -> Result<InstructionSyntax> {
-    let mut loops = Vec::new();
-    while parser.eat("for") {
-        loops.push(parser.for_loop()?);
-    }
-    parser.expect("instruction")?;
+fn instruction(parser: &mut Parser, copies: Copies) -> Result<InstructionSyntax> {
     let mut syntaxes = Vec::new();
     while syntaxes.is_empty() || parser.kind() == Token::String {
         syntaxes.push(parser.template("the instruction's syntax, in quotes")?);
     }
-    Ok(InstructionSyntax { loops, syntaxes, when: when(parser)?, body: block(parser)? })
+    let when = when(parser)?;
+    let body = (!parser.eat("excused")).then(|| block(parser)).transpose()?;
+    Ok(InstructionSyntax { copies, syntaxes, when, body })
 }
 
 fn block(parser: &mut Parser) -> Result<Vec<StatementSyntax>> {
@@ -192,7 +298,13 @@ fn statement(parser: &mut Parser) -> Result<StatementSyntax> {
     } else if parser.eat("jump") {
         StatementSyntax::Jump(parser.expression()?)
     } else if parser.eat("trap") {
-        StatementSyntax::Trap
+        StatementSyntax::Trap { certain: true }
+    } else if parser.eat("may_trap") {
+        StatementSyntax::Trap { certain: false }
+    } else if parser.peek(1) != "=" && parser.eat("stop") {
+        StatementSyntax::Stop
+    } else if parser.peek(1) != "=" && parser.eat("bypass") {
+        StatementSyntax::Bypass
     } else if parser.eat("if") {
         let (condition, then) = (parser.expression()?, block(parser)?);
         StatementSyntax::If(
@@ -200,6 +312,8 @@ fn statement(parser: &mut Parser) -> Result<StatementSyntax> {
             then,
             if parser.eat("else") { block(parser)? } else { Vec::new() },
         )
+    } else if parser.peek(1) == "(" {
+        StatementSyntax::Use(parser.name("an effect")?, parser.list("(", ")", Parser::expression)?)
     } else {
         binding(parser, "a statement or `}`")
             .map(|(name, value)| StatementSyntax::Write(name, value))?

@@ -3,6 +3,9 @@
 /// Marks the name of a number that is not known yet. No rule's own text can hold it.
 pub const UNKNOWN_MARK: char = '\u{1}';
 
+/// Ends an instruction group, on a machine that has them.
+pub(crate) const STOP: &str = ";;";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// A mnemonic, a register, a symbol or a relocation.
@@ -23,6 +26,22 @@ pub fn is_word_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | UNKNOWN_MARK)
 }
 
+/// Whether `word` is `pattern` in any letter case, where `#` is a number and a last `*` is any text.
+pub(crate) fn matches_pattern(pattern: &[u8], mut word: &[u8]) -> bool {
+    for (index, wanted) in pattern.iter().enumerate() {
+        let length = match wanted {
+            b'*' if index + 1 == pattern.len() => return true,
+            b'#' => word.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+            _ => usize::from(word.first().is_some_and(|byte| byte.eq_ignore_ascii_case(wanted))),
+        };
+        if length == 0 {
+            return false;
+        }
+        word = &word[length..];
+    }
+    word.is_empty()
+}
+
 pub(crate) fn is_one_word(text: &str) -> bool {
     let mut tokens = Vec::new();
     tokenize(text, &mut tokens);
@@ -40,7 +59,7 @@ pub(crate) fn tokenize<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>) {
             '%' if after.starts_with(|next: char| next.is_ascii_alphabetic()) => {
                 (Kind::Word, word())
             }
-            '<' | '>' if after.starts_with(first) => (Kind::Mark, 2),
+            '<' | '>' | ';' if after.starts_with(first) => (Kind::Mark, 2),
             _ if is_word_character(first) => (Kind::Word, word()),
             _ => (Kind::Mark, first.len_utf8()),
         };

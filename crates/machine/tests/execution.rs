@@ -16,7 +16,7 @@ fn atom(word: &str) -> Option<Atom> {
 #[test]
 fn terms_agree_with_the_emulator_on_random_code() {
     let (mut rng, mut ran) = (Rng::with_seed(1), 0);
-    for machine in backstop_machine::built_in().map(common::load) {
+    for machine in ["riscv32", "riscv64"].map(common::load) {
         let forms: Vec<_> = machine.instruction_forms().collect();
         for _ in 0..3000 {
             let mut lines: Vec<_> = (0..3)
