@@ -62,6 +62,8 @@ pub enum Command {
         #[command(flatten)]
         testing: Testing,
     },
+    /// Compile a program to assembly, with a specification as the back end
+    Compile(crate::compile::Options),
     /// Make a covering array from a PICT, ACTS, CASA or DIMACS model
     Cover(crate::cover::Options),
     /// The machine descriptions

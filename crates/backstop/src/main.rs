@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod compile;
 mod cover;
 mod json;
 mod load;
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
         .build();
     let pool = pool.map_err(|error| Refusal::Usage(format!("cannot start threads: {error}")));
     let run = |sources: &mut Sources| match &command {
+        Command::Compile(options) => compile::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),
         Command::Machine(MachineCommand::List) => list_machines(sources, &common),
         Command::Check { input, selection, proving, testing } => {

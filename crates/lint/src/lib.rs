@@ -28,8 +28,13 @@ pub struct Report {
 /// Checks `spec` as a grammar. What its rules' code does is not looked at.
 pub fn lint(spec: &Spec) -> Report {
     let patterns = &Patterns::new(spec);
-    let ((mut findings, complete), (dead, overlaps)) =
+    let ((mut findings, mut complete), (dead, overlaps)) =
         rayon::join(|| gaps::find(patterns), || (dead::find(patterns), overlap::find(patterns)));
+    // With an `abi`, calls and returns are among the statements that need a cover.
+    if let Some(Err(gaps)) = spec.abi.as_ref().map(|_| codegen::Generator::new(spec)) {
+        findings.extend(gaps);
+        complete = Some(false);
+    }
     findings.extend(
         [
             mnemonics::find(spec),

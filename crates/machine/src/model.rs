@@ -205,6 +205,11 @@ impl Machine {
         known.clone().position(|known| known == modifier.text).ok_or_else(unknown)
     }
 
+    /// What selects the spelling with this index.
+    pub fn modifier(&self, spelling: usize) -> &str {
+        &self.spellings[spelling].modifier
+    }
+
     /// How `register` is written in that spelling, if it has one.
     pub fn spell(&self, register: usize, spelling: usize) -> Option<&str> {
         self.spellings[spelling].printed.get(&register).map(String::as_str)

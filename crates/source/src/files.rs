@@ -48,10 +48,15 @@ impl Sources {
 
     /// Reads a file as UTF-8, or as its byte-order mark says. Other bytes become U+FFFD.
     pub fn read(&mut self, path: &Path) -> io::Result<FileId> {
+        self.read_up_to(path, MAX_FILE_BYTES)
+    }
+
+    /// The same, for a format whose files may have up to `limit` bytes.
+    pub fn read_up_to(&mut self, path: &Path, limit: u64) -> io::Result<FileId> {
         let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(io::Error::other(format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
+        std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > limit {
+            return Err(io::Error::other(format!("it is over {} MiB", limit >> 20)));
         }
         Ok(self.add(&path.to_string_lossy(), &encoding_rs::UTF_8.decode(&bytes).0))
     }

@@ -1,0 +1,152 @@
+//! A code generator driven by a BURS specification.
+//!
+//! It selects a least-cost cover of each statement, has regalloc2 allocate the registers, and writes
+//! assembly for GNU as. Every instruction comes from a rule of the specification: moves, spills,
+//! frames and calls too.
+//!
+//! A compiler builds an [`ir::Program`], or reads one, and hands it to a [`Generator`]:
+//!
+//! ```
+//! use backstop_codegen::Generator;
+//! use ir::{Block, Op, Procedure, Program, Tree, Type::{I32, Ptr}};
+//!
+//! let mut sources = source::Sources::default();
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../specs/riscv64.burs");
+//! let file = sources.read(path.as_ref()).unwrap();
+//! let spec = spec::Spec::read_burs(&mut sources, file, None).unwrap();
+//!
+//! // int next(int n) { return n + 1; }
+//! let n = Tree::node(Op::Content, I32, [Tree::leaf(Op::Var, I32, 0)]);
+//! let sum = Tree::node(Op::Plus, I32, [n, Tree::leaf(Op::Const, I32, 1)]);
+//! let block = |statements| Block { statements, ..Block::default() };
+//! let next = Procedure {
+//!     name: "next".into(),
+//!     variables: vec![I32],
+//!     parameters: 1,
+//!     result: Some(I32),
+//!     blocks: vec![
+//!         block(vec![Tree::leaf(Op::BeginProcedure, Ptr, 0), Tree::node(Op::Return, I32, [sum])]),
+//!         block(vec![Tree::leaf(Op::EndProcedure, Ptr, 0)]),
+//!     ],
+//!     ..Procedure::default()
+//! };
+//! let program = Program { objects: Vec::new(), procedures: vec![next] };
+//! program.check(spec.layout()).unwrap();
+//!
+//! let assembly = Generator::new(&spec).unwrap().compile(&program).unwrap();
+//! assert!(assembly.contains("addiw a0, a0, 1"));
+//! ```
+//!
+//! Below that, a [`Body`] turns [`Cover`]s that were chosen elsewhere into a procedure.
+
+mod body;
+mod constraints;
+mod convention;
+mod cover;
+mod emit;
+mod explain;
+mod file;
+mod finish;
+mod frame;
+mod graph;
+mod lower;
+mod problem;
+mod select;
+mod variables;
+
+pub use body::{Body, Fields, Register};
+pub use convention::Convention;
+pub use cover::{Cover, Numbers, Template};
+pub use emit::Names;
+pub use explain::{Explanation, Label, Labelled, explain};
+pub use file::File;
+pub use finish::MAX_VALUES;
+pub use frame::Frame;
+pub use problem::{Error, Problem};
+
+use ir::Program;
+use rayon::prelude::*;
+use select::{Selector, Surroundings};
+use source::Diagnostic;
+use spec::Spec;
+
+/// A specification, ready to compile programs.
+pub struct Generator<'a> {
+    selector: Selector<'a>,
+    convention: Convention<'a>,
+}
+
+impl<'a> Generator<'a> {
+    /// The generator for `spec`, or what that lacks to compile whole procedures.
+    pub fn new(spec: &'a Spec) -> Result<Self, Vec<Diagnostic>> {
+        let convention = Convention::new(spec, spec.allocatable)?;
+        let generator = Generator { selector: Selector::new(spec), convention };
+        let gaps = generator.passing_gaps();
+        if gaps.is_empty() { Ok(generator) } else { Err(gaps) }
+    }
+
+    /// The types whose variables cannot be passed, or cannot be assigned what is received.
+    fn passing_gaps(&self) -> Vec<Diagnostic> {
+        let Convention { spec, abi, .. } = self.convention;
+        let is_covered = |tree: ir::Tree, goal| {
+            let surroundings = Surroundings { frame: &[], block: 0 };
+            self.selector.label(&tree, surroundings, false).best(goal).is_some()
+        };
+        let gap = |&ty: &ir::Type| {
+            let name = |contract: spec::ContractId| &spec[contract].name;
+            let message = match abi.passed.get(&ty) {
+                None => Problem::NotPassed(ty).to_string(),
+                Some(&passed) if !is_covered(lower::read(0, ty), Some(passed)) => {
+                    format!("no rules make a `{}` of Content.{ty}(Var), to pass it", name(passed))
+                }
+                _ if !is_covered(lower::assign(0, ty, select::arrival(ty)), None) => {
+                    let received = name(abi.received[&ty]);
+                    format!("no rules cover Assign.{ty}(Var, {received}), to receive it")
+                }
+                _ => return None,
+            };
+            Some(convention::gap(abi.span, message))
+        };
+        spec.variables.keys().filter_map(gap).collect()
+    }
+
+    /// The assembly of `program`, which must have passed [`Program::check`]. Procedures are
+    /// compiled in parallel, and the error is that of the first to have one.
+    pub fn compile(&self, program: &Program) -> Result<String, Error> {
+        let spec = self.convention.spec;
+        let mut file = File::default();
+        let names = program.objects.iter().map(|object| &object.name);
+        let names = names.chain(program.procedures.iter().map(|procedure| &procedure.name));
+        let symbols: Vec<_> = names.map(|name| self.reference(name, &mut file)).collect();
+        let symbol = &|text: &mut String, index: u64| text.push_str(&symbols[index as usize]);
+        let compile = |index: usize| {
+            let at_fault = |problem| Error { procedure: index, statement: None, problem };
+            let frame =
+                lower::frame(&self.convention, &program.procedures[index]).map_err(at_fault)?;
+            let body = lower::lower((&self.selector, &self.convention), (program, index), &frame)?;
+            body.finish(&Names { labels: &format!(".L{index}_"), symbol }).map_err(at_fault)
+        };
+        let procedures = program.procedures.par_iter().enumerate();
+        let defined = procedures.filter(|(_, procedure)| !procedure.is_external());
+        let compiled: Vec<_> = defined.map(|(index, each)| (&each.name, compile(index))).collect();
+        let least = spec.symbols.alignment;
+        for (name, code) in compiled {
+            file.procedure(name, least.max(spec.machine.code_alignment.into()), &code?);
+        }
+        for object in &program.objects {
+            let alignment = least.max(object.alignment.into());
+            file.object(&object.name, alignment, object.size.into(), &object.initial);
+        }
+        Ok(file.finish())
+    }
+
+    /// How instructions refer to the symbol `name`: by an alias, if it could be taken for a register.
+    fn reference(&self, name: &str, file: &mut File) -> String {
+        if self.convention.spec.machine.register_written(&name.to_ascii_lowercase()).is_none() {
+            return name.to_owned();
+        }
+        let alias = format!(".L.{name}");
+        file.alias(&alias, name);
+        alias
+    }
+}
