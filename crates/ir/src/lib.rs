@@ -3,6 +3,7 @@
 //! What each operator means is written twice, on purpose: over numbers in [`apply`],
 //! and over solver terms in [`encode`]. Tests use one and proofs the other.
 
+mod c;
 mod check;
 mod encode;
 mod interpret;
@@ -11,6 +12,7 @@ mod names;
 mod operator;
 mod print;
 mod program;
+pub mod random;
 mod run;
 mod text;
 mod tree;

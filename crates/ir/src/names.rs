@@ -65,7 +65,7 @@ pub(crate) fn is_symbol(name: &str) -> bool {
 }
 
 /// `given`, with each name that is not `usable` or is repeated replaced by a new one.
-fn distinct<'a>(
+pub(crate) fn distinct<'a>(
     given: impl Iterator<Item = (&'a str, char, usize)> + Clone,
     usable: &impl Fn(&str) -> bool,
 ) -> Vec<String> {
@@ -146,10 +146,10 @@ struct Printed<'a> {
 }
 
 /// The type of the value that a node computes, moves or compares, where that is worth writing.
-pub(crate) fn suffix(tree: &Tree) -> Option<Type> {
+fn suffix(tree: &Tree) -> Option<Type> {
     let written = match tree.op {
         Op::Var | Op::BeginProcedure | Op::EndProcedure => false,
-        Op::Call => tree.operands.first().is_some_and(|first| first.op == Op::Var),
+        Op::Call => tree.split_assigned().0.is_some(),
         Op::Return => !tree.operands.is_empty(),
         op => op.has_suffix(),
     };

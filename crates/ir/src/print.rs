@@ -85,7 +85,9 @@ impl Short<'_> {
         for (index, tree) in operands.iter().enumerate() {
             out.write_str(if index == 0 { "" } else { ", " })?;
             // Alone in this place, a variable's name could mean the variable itself.
-            if (self.tree.op, self.tree.ty, index) == (Op::Assign, Type::Ptr, 0) && is_read(tree) {
+            if (self.tree.op, self.tree.ty, index) == (Op::Assign, Type::Ptr, 0)
+                && tree.variable_read().is_some()
+            {
                 out.write_str(&self.names.tree(tree))?;
             } else {
                 fmt::Display::fmt(&Short { tree, implied, ..*self }, out)?;
@@ -95,26 +97,19 @@ impl Short<'_> {
     }
 }
 
-fn is_read(tree: &Tree) -> bool {
-    tree.op == Op::Content && tree.operands[0].op == Op::Var
-}
-
 impl fmt::Display for Short<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Short { names, tree, implied } = *self;
-        let mut operands = &tree.operands[..];
-        if let (Op::Assign | Op::Call, [variable, rest @ ..]) = (tree.op, operands)
-            && variable.op == Op::Var
-        {
+        let (assigned, operands) = tree.split_assigned();
+        if let Some(variable) = assigned {
             write!(out, "{} = ", names.variables[variable.number as usize])?;
             if tree.op == Op::Assign {
-                return Short { tree: &rest[0], implied: true, ..*self }.fmt(out);
+                return Short { tree: &operands[0], implied: true, ..*self }.fmt(out);
             }
-            operands = rest;
         }
         let bare = match tree.op {
             Op::Const if implied => return write!(out, "{}", tree.number),
-            Op::Content if is_read(tree) => self.bare(&operands[0]),
+            Op::Content if tree.variable_read().is_some() => self.bare(&operands[0]),
             Op::FrameAddr | Op::Label => self.bare(tree),
             _ => None,
         };

@@ -37,6 +37,21 @@ impl Tree {
         self.place().map_or(self.ty, Place::ty)
     }
 
+    /// The `Var` that it reads, if it is `Content` of one.
+    pub fn variable_read(&self) -> Option<&Tree> {
+        self.operands.first().filter(|first| self.op == Op::Content && first.op == Op::Var)
+    }
+
+    /// The `Var` that a statement changes, if any, and its other operands.
+    pub fn split_assigned(&self) -> (Option<&Tree>, &[Tree]) {
+        match &self.operands[..] {
+            [first, rest @ ..] if first.op == Op::Var && self.op != Op::Content => {
+                (Some(first), rest)
+            }
+            all => (None, all),
+        }
+    }
+
     /// Its operator with its operands' types, unless an operand is a statement.
     pub fn signature(&self) -> Option<Signature> {
         Some(Signature {

@@ -2,7 +2,7 @@
 
 use backstop_ir::Type::{I32, I64, Ptr, U8};
 use backstop_ir::{
-    Block, Interpreter, Layout, Object, Op, Procedure, Program, Stop, Tree, Type, Undefined,
+    Block, Interpreter, Layout, Object, Op, Place, Procedure, Program, Stop, Tree, Type, Undefined,
 };
 
 const LAYOUT: Layout = Layout { pointer_width: 64, big_endian: false };
@@ -131,5 +131,81 @@ fn the_type_checker_finds_each_planted_fault() {
         let mut program = factorial();
         fault(&mut program.procedures[0].blocks);
         assert!(program.check(LAYOUT).is_err(), "fault {index}");
+    }
+}
+
+#[test]
+fn the_checker_finds_each_faulty_declaration() {
+    fn object(name: &str) -> Object {
+        Object { name: name.into(), ..Object::default() }
+    }
+    type Fault = fn(&mut Program);
+    let faults: [(Fault, &str); 11] = [
+        (|program| program.procedures[0].name.clear(), "not a C identifier"),
+        (|program| program.objects.push(object("a\n.byte 0")), "not a C identifier"),
+        (|program| program.objects.push(object("1a")), "not a C identifier"),
+        (|program| program.objects.push(object("while")), "not a C identifier"),
+        (|program| program.objects.push(object("f")), "has this name"),
+        (|program| program.objects.push(Object { alignment: 0, ..object("a") }), "power of two"),
+        (|program| program.procedures[0].frame[0].alignment = 32, "16 at most"),
+        (|program| program.procedures[0].frame[0].initial = vec![1], "no initial content"),
+        (|program| program.procedures[0].blocks[1].name = "a b".into(), "a local name"),
+        (|program| program.procedures[0].variable_names = vec!["a".into()], "or none has"),
+        (|program| program.procedures[0].blocks.clear(), "only parameters"),
+    ];
+    for (fault, cause) in faults {
+        let mut program = factorial();
+        fault(&mut program);
+        assert!(program.check(LAYOUT).unwrap_err().cause.contains(cause), "{cause}");
+    }
+}
+
+#[test]
+fn a_frame_has_no_content_and_only_the_alignment_that_it_asks_for() {
+    let run = |program: &Program| Interpreter::new(program, LAYOUT).unwrap().call(0, &[3], 100);
+    let (mut half_written, mut packed) = (factorial(), factorial());
+    let store = &mut half_written.procedures[0].blocks[1].statements[0];
+    (store.ty, store.operands[1]) = (U8, constant(U8, 1));
+    packed.procedures[0].frame[0].alignment = 2;
+    assert_eq!(run(&half_written), Err(Stop::Undefined(Undefined::Unwritten)));
+    assert_eq!(run(&packed), Err(Stop::Undefined(Undefined::Misaligned)));
+}
+
+#[test]
+fn an_external_procedure_needs_something_to_stand_in_for_it() {
+    let mut program = factorial();
+    program.procedures[0].blocks[1].statements[1].number = 1;
+    program.procedures.push(Procedure {
+        name: "outside".into(),
+        variables: vec![I32],
+        parameters: 1,
+        result: Some(I32),
+        ..Procedure::default()
+    });
+    assert_eq!(program.check(LAYOUT), Ok(()));
+    let mut interpreter = Interpreter::new(&program, LAYOUT).unwrap();
+    assert_eq!(interpreter.call(0, &[3], 100), Err(Stop::External(1)));
+    assert_eq!(interpreter.call_with(0, &[3], 100, |_, _, given| Ok(10 * given[0])), Ok(Some(60)));
+}
+
+#[test]
+fn an_operator_admits_just_its_signatures() {
+    let places = Type::ALL.iter().flat_map(|&ty| [Place::Value(ty), Place::Variable(ty)]);
+    let places = Vec::from_iter(places.chain([Place::Label]));
+    let mut lists = vec![Vec::new()];
+    for length in 0..3 {
+        let shorter = Vec::from_iter(lists.iter().filter(|list| list.len() == length).cloned());
+        for list in shorter {
+            lists.extend(places.iter().map(|place| [&list[..], &[*place]].concat()));
+        }
+    }
+    for &op in Op::ALL {
+        let signatures = op.signatures(LAYOUT);
+        let uses = Type::ALL.iter().flat_map(|&ty| lists.iter().map(move |list| (ty, list)));
+        assert_eq!(
+            uses.filter(|(ty, list)| op.admits(LAYOUT, *ty, list)).count(),
+            signatures.len()
+        );
+        assert!(signatures.iter().all(|it| op.admits(LAYOUT, it.ty, &it.operands)), "{op}");
     }
 }

@@ -157,6 +157,9 @@ fn lay_out(written: &syntax::Object, layout: Layout, errors: &mut Errors) -> Rea
         return Err(errors.mistyped(name.at, format!("`{}` has no size", name.text), hint));
     }
     let (count, at) = written.count.unwrap_or((given, name.at));
+    if count < 0 {
+        return Err(errors.mistyped(at, "a count cannot be negative", "it is how many elements"));
+    }
     if count < given {
         let message = format!("{given} elements do not fit in {count}");
         return Err(errors.mistyped(at, message, format!("write `{ty}[]` to have them counted")));

@@ -39,7 +39,7 @@ impl Typer<'_> {
         let tree = match (op, operands) {
             (Op::Assign, [target, source]) => self.assign(node.at, suffix, target, source)?,
             (Op::If, [condition, yes, no @ ..]) if no.len() < 2 => {
-                let condition = self.value(condition, Type::I32);
+                let condition = self.condition(condition);
                 let yes = self.label(yes);
                 let no = match no {
                     [no] => self.label(no)?,
@@ -70,6 +70,17 @@ impl Typer<'_> {
         };
         self.agree(node.at, suffix, tree.ty)?;
         Ok(tree)
+    }
+
+    fn condition(&mut self, node: &Node) -> Reading<Tree> {
+        let tree = self.expression(node, Type::I32)?;
+        match tree.value_type() {
+            Type::I32 => Ok(tree),
+            found => {
+                let message = format!("`If` takes an `i32`, and this is `{found}`");
+                Err(self.errors.mistyped(node.at, message, "test it with `NotEqual(…, 0)`"))
+            }
+        }
     }
 
     fn miscounted(&mut self, at: At, op: Op, count: usize) -> Reported {

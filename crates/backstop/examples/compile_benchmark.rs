@@ -1,0 +1,152 @@
+//! Measures `backstop compile` beside `gcc -O0 -S`, and the code of each.
+//!
+//! `cargo build --release && cargo run --release --example compile_benchmark -- SPEC…`
+
+#[path = "../tests/programs_support/mod.rs"]
+mod programs_support;
+
+use ir::random::Size;
+use programs_support::linked::{Compiled, Route, ThroughC, assert_none, output, text, write};
+use programs_support::{Case, LAYOUT, example_paths, examples, read};
+use std::error::Error;
+use std::path::Path;
+use std::time::Instant;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+/// The least time of up to five runs, in seconds. Slow work is run fewer times.
+fn fastest(mut work: impl FnMut() -> Outcome<()>) -> Outcome<f64> {
+    let mut times = Vec::new();
+    while times.len() < 5 && times.iter().sum::<f64>() < 1.0 {
+        let start = Instant::now();
+        work()?;
+        times.push(start.elapsed().as_secs_f64());
+    }
+    Ok(times.into_iter().fold(f64::INFINITY, f64::min))
+}
+
+fn main() -> Outcome<()> {
+    // gcc has one thread, so Backstop gets one too.
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
+    let backstop = std::env::current_exe()?.with_file_name("../backstop");
+    if !backstop.exists() || std::env::args().len() < 2 {
+        return Err("usage, after `cargo build --release`: compile_benchmark SPEC…".into());
+    }
+    for path in std::env::args().skip(1) {
+        let mut sources = source::Sources::default();
+        let file = sources.read(path.as_ref())?;
+        let spec = spec::Spec::read_burs(&mut sources, file, None);
+        let spec = spec.map_err(|_| "the specification has errors")?;
+        if spec.layout() != LAYOUT {
+            return Err("the programs are for little-endian machines of 64 bits".into());
+        }
+        let generator = codegen::Generator::new(&spec).map_err(|_| "it is not a whole back end")?;
+        let tools = toolchain::Toolchain::new(&spec.machine.name, None, None);
+        let (compiler, emulator) = (tools.compiler()?, tools.runner("run".as_ref())?);
+        let ours = Compiled { backstop: backstop.clone(), spec: path.as_str().into(), tools };
+        let runner = &|program: &Path| ours.runner(program);
+        let theirs = ThroughC { compiler, flags: &["-O0", "-w", "-fno-pie"], runner };
+
+        println!("## {path}\n");
+        compiling(&ours, &theirs, &generator)?;
+        match emulator.arguments() {
+            [] => println!("\nRunning natively:\n"),
+            _ => println!("\nRunning under {}:\n", emulator.program()),
+        }
+        running(&ours, &theirs)?;
+    }
+    Ok(())
+}
+
+/// Random programs of the usual size, until they have `statements` together.
+fn many_procedures(statements: usize) -> String {
+    let mut total = 0;
+    let wanted = |case: &Case| {
+        let before = total;
+        total += case.program.statement_count();
+        before + total < 2 * statements
+    };
+    text(&Vec::from_iter((0..).map(Case::random).take_while(wanted)))
+}
+
+fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator) -> Outcome<()> {
+    let separate = example_paths().iter().map(std::fs::read_to_string).collect::<Result<_, _>>()?;
+    let mut loads = vec![("The examples, a command for each", separate)];
+    let sizes = [1_000, 10_000, 100_000];
+    loads.extend(sizes.map(|statements| ("Many procedures", vec![many_procedures(statements)])));
+    loads.extend(sizes.map(|statements| {
+        ("One procedure", vec![text(&[Case::sized(1, Size { procedures: 1, statements })])])
+    }));
+
+    println!(
+        "| Programs | Statements | `compile` | Without start | µs a statement | gcc | gcc ÷ `compile` |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|");
+    let folder = tempfile::tempdir()?;
+    let assembly = folder.path().join("out.s");
+    for (name, texts) in loads {
+        let (mut statements, mut whole, mut inner, mut gcc) = (0, 0.0, 0.0, 0.0);
+        for text in &texts {
+            let program = read(name, text);
+            statements += program.statement_count();
+            let command = ours.command(&write(folder.path(), "in.ir", text), &assembly);
+            whole += fastest(|| Ok(output(command.clone().args(["--jobs", "1"])).map(drop)?))?;
+            inner += fastest(|| {
+                let assembly = generator.compile(&read(name, text));
+                Ok(assembly.map(drop).map_err(|_| "the program was not compiled")?)
+            })?;
+            let source = write(folder.path(), "in.c", &program.to_c(LAYOUT));
+            let command = theirs.to_assembly().arg(source).arg("-o").arg(&assembly);
+            gcc += fastest(|| Ok(output(command.clone()).map(drop)?))?;
+        }
+        println!(
+            "| {name} | {statements} | {:.1} ms | {:.1} ms | {:.1} | {:.1} ms | {:.2} |",
+            whole * 1e3,
+            inner * 1e3,
+            inner * 1e6 / statements as f64,
+            gcc * 1e3,
+            gcc / whole
+        );
+    }
+    Ok(())
+}
+
+/// For our code and for gcc's, the nanoseconds that each case's calls take: the least of three
+/// turns, taken by turns.
+fn times(routes: [&dyn Route; 2], cases: &[Case], milliseconds: &str) -> Outcome<Vec<[f64; 2]>> {
+    let folders = [tempfile::tempdir()?, tempfile::tempdir()?];
+    let mut commands = Vec::new();
+    for (route, folder) in routes.iter().zip(&folders) {
+        assert_none(&route.failures(cases));
+        commands.push(route.link(cases, folder.path())?.arg(milliseconds));
+    }
+    let mut least = vec![[f64::INFINITY; 2]; cases.len()];
+    for (side, command) in commands.iter().enumerate().cycle().take(6) {
+        for (least, line) in least.iter_mut().zip(output(command.clone())?.lines()) {
+            least[side] = least[side].min(line.parse()?);
+        }
+    }
+    Ok(least)
+}
+
+fn running(ours: &Compiled, theirs: &ThroughC) -> Outcome<()> {
+    let (examples, random) = (examples(), Vec::from_iter((0..50).map(Case::random)));
+    let written = times([ours, theirs], &examples, "20")?;
+    println!("| Program | Ours | gcc's | gcc's ÷ ours |\n|---|--:|--:|--:|");
+    for (Case { name, .. }, [ours, gcc]) in examples.iter().zip(&written) {
+        println!("| {name} | {:.2} µs | {:.2} µs | {:.2} |", ours / 1e3, gcc / 1e3, gcc / ours);
+    }
+    println!();
+    for (name, times) in
+        [("examples", written), ("random programs", times([ours, theirs], &random, "4")?)]
+    {
+        let ratios = Vec::from_iter(times.iter().map(|[ours, gcc]| gcc / ours));
+        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+        let slower = ratios.iter().filter(|&&ratio| ratio < 1.0).count();
+        let count = ratios.len();
+        println!("{count} {name}: geometric mean {mean:.2}, least {least:.2}, {slower} below 1.");
+    }
+    println!();
+    Ok(())
+}
