@@ -9,7 +9,7 @@ use std::time::Duration;
 #[command(
     version,
     after_help = "Exit status: 0, all is well; 1, errors were found; 2, bad usage or unreadable input; \
-    3, no error but something is undecided.\n\nExample:\n  backstop check specs/riscv64.burs"
+    3, no error but something is undecided.\n\nExample:\n  backstop check back-end.burs"
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -22,7 +22,7 @@ pub struct Arguments {
 pub enum Command {
     /// Lint, prove and test a rule specification
     #[command(
-        after_help = "Examples:\n  backstop check specs/riscv64.burs\n  backstop check riscv32.md --machine riscv32"
+        after_help = "Examples:\n  backstop check back-end.burs\n  backstop check target.md --machine target.isa"
     )]
     Check {
         #[command(flatten)]
@@ -35,15 +35,13 @@ pub enum Command {
         testing: Testing,
     },
     /// Find gaps, dead rules and overlaps
-    #[command(after_help = "Example:\n  backstop lint specs/riscv64.burs")]
+    #[command(after_help = "Example:\n  backstop lint back-end.burs")]
     Lint {
         #[command(flatten)]
         input: Input,
     },
     /// Prove or refute each rule against the machine's description
-    #[command(
-        after_help = "Example:\n  backstop prove specs/riscv64.burs --rule add_word --solver z3"
-    )]
+    #[command(after_help = "Example:\n  backstop prove back-end.burs --rule add_word --solver z3")]
     Prove {
         #[command(flatten)]
         input: Input,
@@ -53,7 +51,7 @@ pub enum Command {
         proving: Proving,
     },
     /// Run tests that cover every combination of rules
-    #[command(after_help = "Example:\n  backstop test specs/riscv64.burs --strength 3 --length 4")]
+    #[command(after_help = "Example:\n  backstop test back-end.burs --strength 3 --length 4")]
     Test {
         #[command(flatten)]
         input: Input,
@@ -95,7 +93,7 @@ pub struct Common {
 
 #[derive(Args)]
 pub struct Input {
-    /// A .burs file, or an lburg file (.md or .brg)
+    /// A .burs file, an lburg file (.md or .brg), or a machine's name for its built-in back end
     #[arg(value_name = "SPEC")]
     pub path: PathBuf,
     /// The target of an lburg file: a built-in machine or an .isa file
@@ -137,6 +135,8 @@ pub struct Testing {
     /// Run only the N statements that cover the most weight
     #[arg(long, value_name = "N")]
     pub max: Option<usize>,
+    #[command(flatten)]
+    pub real: crate::real::Options,
 }
 
 fn positive(text: &str) -> Result<usize, &'static str> {

@@ -63,6 +63,7 @@ pub fn run(
     testing: Option<&Testing>,
 ) -> Result<Status, Refusal> {
     let spec = &load::spec(sources, input)?;
+    let real = testing.map(|testing| testing.real.setup(sources, spec)).transpose()?.flatten();
     output::check_destination(common, sources)?;
     let named = load::rules(spec, selection.map_or(&[], |selection| &selection.rules))?;
     let rules = if named.is_empty() { (0..spec.rules.len()).collect() } else { named.clone() };
@@ -90,7 +91,8 @@ pub fn run(
     if let Some((selection, proving)) = selection.zip(proving) {
         prove(&mut report, selection, proving, &again("prove"))?;
     }
-    if let Some((selection, &Testing { strength, length, max })) = selection.zip(testing) {
+    if let Some((selection, testing)) = selection.zip(testing) {
+        let Testing { strength, length, max, .. } = *testing;
         let deadline = selection.time.map(|time| Instant::now() + time);
         let options = trial::Options {
             length,
@@ -105,8 +107,10 @@ pub fn run(
         let tests = tests.map_err(|error| {
             Refusal::Usage(format!("{error}; lower `--length` or `--strength`"))
         })?;
-        let outcome = with_bar("testing", tests.derivation_count(), |done| tests.run(done));
-        report.add(outcome.findings.clone(), &(again("test") + &unusual_options(&options)), true);
+        let mut outcome = with_bar("testing", tests.derivation_count(), |done| tests.run(done));
+        real.iter().try_for_each(|real| real.run(spec, &tests, &mut outcome))?;
+        let again = again("test") + &unusual_options(&options) + &testing.real.typed();
+        report.add(outcome.findings.clone(), &again, true);
         report.tests = Some((options.clone(), outcome));
     }
 

@@ -9,10 +9,9 @@ use source::{Diagnostic, Severity, Sources};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  backstop compile specs/x86_64.burs program.ir -o program.s\n  \
-    backstop compile specs/x86_64.burs program.ir --explain"
-)]
+#[command(after_help = "Examples:\n  backstop compile back-end.burs program.ir -o program.s\n  \
+    backstop compile back-end.burs program.ir --explain")]
+#[group(skip)]
 pub struct Options {
     #[command(flatten)]
     input: Input,

@@ -106,6 +106,9 @@ pub fn report(report: &Report, sources: &Sources) -> String {
             "length": options.length,
             "seed": options.seed,
         });
+        if let Some(trial::RealRuns { run, failed, left_out }) = tests.real {
+            object["tests"]["real"] = json!({ "run": run, "failed": failed, "left_out": left_out });
+        }
     }
     text(object)
 }

@@ -4,9 +4,12 @@ use crate::Refusal;
 use crate::arguments::Input;
 use itertools::Itertools;
 use machine::{LoadError, Machine};
-use source::Sources;
+use source::{FileId, Sources};
 use spec::Spec;
 use std::path::Path;
+
+/// The name and the text of each back end in `specs/`.
+const BACK_ENDS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/back_ends.rs"));
 
 fn known_machines() -> String {
     format!("the machines are {}", machine::built_in().join(", "))
@@ -26,8 +29,23 @@ pub fn unreadable(path: &Path, error: std::io::Error) -> Refusal {
     Refusal::Usage(format!("cannot read `{}`: {error}", path.display()))
 }
 
+fn add_back_end(sources: &mut Sources, name: &str) -> Option<FileId> {
+    let (_, text) = BACK_ENDS.iter().find(|(known, _)| *known == name)?;
+    Some(sources.add(&format!("<{name}.burs>"), text))
+}
+
+/// The back end that ships for the machine called `name`, if one does.
+pub fn built_in(sources: &mut Sources, name: &str) -> Option<Result<Spec, Refusal>> {
+    let file = add_back_end(sources, name)?;
+    Some(Spec::read_burs(sources, file, None).map_err(Refusal::Input))
+}
+
 pub fn spec(sources: &mut Sources, input: &Input) -> Result<Spec, Refusal> {
-    let file = sources.read(&input.path).map_err(|error| unreadable(&input.path, error))?;
+    let embedded = input.path.to_str().filter(|_| !input.path.is_file());
+    let file = match embedded.and_then(|name| add_back_end(sources, name)) {
+        Some(file) => file,
+        None => sources.read(&input.path).map_err(|error| unreadable(&input.path, error))?,
+    };
     let machine = input.machine.as_deref().map(|name| machine(sources, name)).transpose()?;
     let is_lburg = input.path.extension().is_some_and(|extension| {
         ["md", "brg"].iter().any(|known| extension.eq_ignore_ascii_case(known))

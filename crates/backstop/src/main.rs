@@ -8,6 +8,7 @@ mod json;
 mod load;
 mod output;
 mod progress;
+mod real;
 mod terminal;
 
 use arguments::{Arguments, Command, MachineCommand};

@@ -160,8 +160,13 @@ fn tests(report: &Report) -> Option<String> {
     let share = (1000.0 * tests.weight_covered / tests.weight).floor() / 10.0;
     let is_weighed = (options.max.is_some() || report.spec.has_weights()) && tests.weight > 0.0;
     let weight = is_weighed.then(|| format!("\n{share}% of the weight covered"));
+    let real = tests.real.map(|trial::RealRuns { run, failed, left_out }| {
+        let [run, failed, left_out] = [run, failed, left_out].map(HumanCount);
+        format!("\n{run} of the runs were for real: {failed} failed; {left_out} more were left out")
+    });
     Some(format!(
-        "{runs}\n{coverage}{}{}",
+        "{runs}{}\n{coverage}{}{}",
+        real.unwrap_or_default(),
         impossible.unwrap_or_default(),
         weight.unwrap_or_default()
     ))

@@ -6,35 +6,17 @@
 //!
 //! A compiler builds an [`ir::Program`], or reads one, and hands it to a [`Generator`]:
 //!
-//! ```
-//! use backstop_codegen::Generator;
-//! use ir::{Block, Op, Procedure, Program, Tree, Type::{I32, Ptr}};
-//!
+//! ```no_run
+//! # fn front_end() -> ir::Program { ir::Program::default() }
 //! let mut sources = source::Sources::default();
-//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../specs/riscv64.burs");
-//! let file = sources.read(path.as_ref()).unwrap();
-//! let spec = spec::Spec::read_burs(&mut sources, file, None).unwrap();
+//! let file = sources.read("back-end.burs".as_ref())?;
+//! let spec = spec::Spec::read_burs(&mut sources, file, None).expect("it has no errors");
+//! let generator = backstop_codegen::Generator::new(&spec).expect("it has an `abi`");
 //!
-//! // int next(int n) { return n + 1; }
-//! let n = Tree::node(Op::Content, I32, [Tree::leaf(Op::Var, I32, 0)]);
-//! let sum = Tree::node(Op::Plus, I32, [n, Tree::leaf(Op::Const, I32, 1)]);
-//! let block = |statements| Block { statements, ..Block::default() };
-//! let next = Procedure {
-//!     name: "next".into(),
-//!     variables: vec![I32],
-//!     parameters: 1,
-//!     result: Some(I32),
-//!     blocks: vec![
-//!         block(vec![Tree::leaf(Op::BeginProcedure, Ptr, 0), Tree::node(Op::Return, I32, [sum])]),
-//!         block(vec![Tree::leaf(Op::EndProcedure, Ptr, 0)]),
-//!     ],
-//!     ..Procedure::default()
-//! };
-//! let program = Program { objects: Vec::new(), procedures: vec![next] };
-//! program.check(spec.layout()).unwrap();
-//!
-//! let assembly = Generator::new(&spec).unwrap().compile(&program).unwrap();
-//! assert!(assembly.contains("addiw a0, a0, 1"));
+//! let program = front_end();
+//! program.check(spec.layout())?;
+//! print!("{}", generator.compile(&program)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! Below that, a [`Body`] turns [`Cover`]s that were chosen elsewhere into a procedure.

@@ -9,7 +9,7 @@ use bits::I256;
 use formula::Int;
 use grammar::HOLE;
 use smallvec::SmallVec;
-use spec::Use;
+use spec::{NumberKind, Use};
 
 /// How often one node is drawn before its parent starts over.
 const TRIES: usize = 12;
@@ -27,7 +27,17 @@ struct Drawing<'a> {
 impl Productions<'_> {
     /// A test of `derivation`, if chance finds one. Its root first tries the `edge` with this turn.
     pub fn draw(&self, derivation: &[usize], seed: u64, edge: Option<usize>) -> Option<Test> {
-        let mut values = Values::new(seed);
+        self.draw_with(derivation, seed, edge, Values::new(seed))
+    }
+
+    /// The same, from these `values`.
+    pub fn draw_with(
+        &self,
+        derivation: &[usize],
+        seed: u64,
+        edge: Option<usize>,
+        mut values: Values,
+    ) -> Option<Test> {
         let mut drawing = Drawing {
             productions: self,
             setting: Setting::new(self.spec, &mut values),
@@ -36,7 +46,8 @@ impl Productions<'_> {
             budget: BUDGET * derivation.len(),
         };
         // Only a rule tested alone is held to conditions that have no value.
-        let is_alone = derivation[1..].iter().all(|&step| step == HOLE);
+        let is_alone =
+            derivation[1..].iter().all(|&step| step == HOLE) && drawing.values.reach.is_none();
         let root = drawing.rule(derivation, &[], is_alone)?;
         Some(Test { root, setting: drawing.setting, seed })
     }
@@ -88,6 +99,12 @@ impl Drawing<'_> {
                 if !(range.low..=range.high).contains(&wish) || !admitted(&numbers) {
                     numbers[slot] = kept;
                 }
+            }
+        }
+        if let Some(reach) = &self.values.reach {
+            let symbols = numbers.iter_mut().zip(&instance.numbers);
+            for (number, _) in symbols.filter(|(_, slot)| slot.kind == NumberKind::Symbol) {
+                *number = reach.address(&mut self.values.rng).into();
             }
         }
         if let Some(number) = numbers.first() {

@@ -11,6 +11,7 @@ mod operand;
 mod plan;
 mod pool;
 mod production;
+mod real;
 mod report;
 mod run;
 mod shrink;
@@ -20,6 +21,7 @@ mod tuples;
 mod values;
 
 pub use grammar::TooLarge;
+pub use real::{RealRuns, Tools};
 pub use report::{Report, RuleReport};
 
 use grammar::{HOLE, Validity};

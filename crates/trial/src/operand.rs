@@ -179,7 +179,7 @@ fn make_denote(
         state.registers[register] = before;
     }
     if contract.is_in_memory() {
-        let address = held.denotation(state)?;
+        let address = held.denotation(state).filter(|&address| values.can_touch(address, bytes))?;
         read_or_fill(&mut state.memory, layout, address, bytes, values);
     }
     held.value(state)

@@ -3,11 +3,11 @@
 use crate::operand::Given;
 use crate::pool::admits;
 use crate::production::{Production, Productions};
-use crate::values::Values;
+use crate::values::{Reach, Values};
 use bits::I256;
 use ir::{Op, Tree, Type};
 use machine::Processor;
-use replay::Step;
+use replay::{Expected, Step};
 use smallvec::SmallVec;
 use spec::Use;
 
@@ -38,6 +38,8 @@ pub(crate) struct Setting {
     pub variables: Vec<(Type, u64)>,
     /// The memory, the frame's address, and junk.
     pub state: Processor,
+    /// What it keeps to, if it is run for real.
+    pub reach: Option<Reach>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +56,11 @@ impl Setting {
         let aligned = [spec.frame, spec.abi.as_ref().and_then(|abi| abi.link)];
         let content =
             |register| values.rng.u128(..) << if aligned.contains(&Some(register)) { 4 } else { 0 };
-        Setting { variables: Vec::new(), state: Processor::new(&spec.machine, content) }
+        let mut state = Processor::new(&spec.machine, content);
+        if let Some((register, reach)) = spec.frame.zip(values.reach.as_ref()) {
+            state.registers[register] = reach.frame.into();
+        }
+        Setting { variables: Vec::new(), state, reach: values.reach.clone() }
     }
 }
 
@@ -119,8 +125,10 @@ impl Productions<'_> {
         let load = &mut |address, bytes| {
             crate::operand::read_or_fill(memory, layout, address, bytes, values)
         };
-        plan.value = step.interpret(&step.tree(&operands), &variables, frame, load).ok()?.value;
-        Some(())
+        let expected = step.interpret(&step.tree(&operands), &variables, frame, load).ok()?;
+        plan.value = expected.value;
+        let mut accesses = expected.accesses.iter();
+        accesses.all(|access| values.can_touch(access.address, access.bytes)).then_some(())
     }
 
     /// Works out every value of a test again, after its leaves have changed.
@@ -156,6 +164,23 @@ impl Productions<'_> {
             }
         }
         Some(())
+    }
+
+    /// What the interpreter says of a test's whole tree, whose root's rule is that of `step`.
+    pub fn interpret(&self, step: Step, test: &Test) -> Option<Expected> {
+        let Setting { variables, state, .. } = &test.setting;
+        let variables: SmallVec<[u64; 8]> = variables.iter().map(|(_, value)| *value).collect();
+        let load =
+            &mut |address, bytes| state.memory.read(self.spec.layout(), address, bytes) as u64;
+        step.interpret(&self.tree(&test.root), &variables, step.frame(state), load).ok()
+    }
+
+    /// A test's tree, with its variables' values.
+    pub fn describe(&self, test: &Test) -> String {
+        let variables = test.setting.variables.iter().enumerate().map(|(index, (ty, bits))| {
+            format!(", v{index} = {}", ty.number(self.spec.layout(), *bits))
+        });
+        format!("{}{}", self.tree(&test.root), variables.collect::<String>())
     }
 
     /// The tree of `plan`. A given operand is a constant.

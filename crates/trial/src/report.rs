@@ -41,6 +41,8 @@ pub struct Report {
     pub weight_covered: f64,
     /// The tuples that no valid tree holds, in the whole specification.
     pub impossible: u64,
+    /// The runs on a real machine, if there were any. They count among the others too.
+    pub real: Option<crate::RealRuns>,
 }
 
 impl Tests<'_> {
@@ -90,6 +92,7 @@ impl Tests<'_> {
             weight: chosen.weight,
             weight_covered: covered.weight,
             impossible: self.choice.impossible,
+            real: None,
         }
     }
 
@@ -156,9 +159,6 @@ impl Tests<'_> {
         };
         let is_given = |operand: &Plan| matches!(operand.source, Source::Given(_));
         if !test.root.operands.iter().all(is_given) {
-            let variables = test.setting.variables.iter().enumerate().map(|(index, (ty, bits))| {
-                format!(", v{index} = {}", ty.number(spec.layout(), *bits))
-            });
             let code = steps.iter().map(|(step, lines)| {
                 format!(
                     "\n  {}: {}",
@@ -166,16 +166,13 @@ impl Tests<'_> {
                     lines.join("; ")
                 )
             });
-            finding = finding.note(format!(
-                "in {}{}{}",
-                productions.tree(&test.root),
-                variables.format(""),
-                code.format("")
-            ));
+            finding =
+                finding.note(format!("in {}{}", productions.describe(&test), code.format("")));
         }
-        finding.note(format!(
-            "{failures} failed {} blamed on it",
-            if failures == 1 { "run is" } else { "runs are" }
-        ))
+        finding.note(blamed(failures))
     }
+}
+
+pub(crate) fn blamed(failures: u64) -> String {
+    format!("{failures} failed {} blamed on it", if failures == 1 { "run is" } else { "runs are" })
 }

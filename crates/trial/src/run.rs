@@ -267,14 +267,7 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let step = production.step(spec, &test.root.numbers, &production.plain);
-        let (start, variables) = (
-            &test.setting.state,
-            test.setting.variables.iter().map(|(_, value)| *value).collect::<SmallVec<[u64; 8]>>(),
-        );
-        let load = &mut |address, bytes| start.memory.read(layout, address, bytes) as u64;
-        let whole = step
-            .interpret(&productions.tree(&test.root), &variables, step.frame(start), load)
-            .map_err(|_| None)?;
+        let (start, whole) = (&test.setting.state, productions.interpret(step, test).ok_or(None)?);
         let mut memory = start.memory.clone();
         whole
             .accesses

@@ -3,13 +3,14 @@
 use crate::operand::Given;
 use crate::plan::{Plan, Setting, Source, Test};
 use crate::production::Productions;
-use crate::values::Values;
+use crate::values::{Reach, Values};
 use bits::{Answer, Limits, Model, Term, Terms};
 use formula::{IntEncoder, IntTerm, TooWide};
 use grammar::{HOLE, Validity};
 use itertools::Itertools;
 use machine::MEMORY;
 use smallvec::SmallVec;
+use spec::NumberKind;
 
 /// The effort spent on one derivation. A tuple nearly always has others that are easier.
 const CONFLICTS: u32 = 500;
@@ -24,6 +25,7 @@ struct Sketch {
 
 struct Encoder<'a> {
     productions: &'a Productions<'a>,
+    reach: Option<&'a Reach>,
     terms: Terms,
     facts: Vec<Term>,
     loads: Vec<(Term, u32)>,
@@ -33,8 +35,19 @@ struct Encoder<'a> {
 impl Productions<'_> {
     /// A test of `derivation`, or why there is none. One with holes may be valid and yet have no test.
     pub fn solve(&self, derivation: &[usize], seed: u64) -> Result<Option<Test>, Validity> {
+        self.solve_within(derivation, seed, None)
+    }
+
+    /// The same, of a test that keeps to `reach`.
+    pub fn solve_within(
+        &self,
+        derivation: &[usize],
+        seed: u64,
+        reach: Option<&Reach>,
+    ) -> Result<Option<Test>, Validity> {
         let mut encoder = Encoder {
             productions: self,
+            reach,
             terms: Terms::default(),
             facts: Vec::new(),
             loads: Vec::new(),
@@ -51,6 +64,7 @@ impl Productions<'_> {
             Answer::Unknown => return Err(Validity::Unknown),
         };
         let (spec, mut setting) = (self.spec, Setting::new(self.spec, &mut Values::new(seed)));
+        setting.reach = reach.cloned();
         if let Some(frame) = spec.frame {
             let base = spec::frame_base(spec, &mut encoder.terms);
             setting.state.registers[frame] = model.value(&encoder.terms, base).as_u128();
@@ -114,6 +128,20 @@ impl Encoder<'_> {
             spec::all_hold(terms, &numbers, &production.chosen)?,
         ]);
         self.facts.extend(tree.defined);
+        if let Some(reach) = self.reach {
+            let width = spec.layout().pointer_width;
+            let symbols = instance.numbers.iter().zip(&numbers);
+            let symbols = symbols.filter(|(slot, _)| slot.kind == NumberKind::Symbol);
+            let symbols = symbols.map(|(_, number)| number.bits(terms, width)).collect_vec();
+            let accesses = tree.loads.iter().chain(&tree.store).map(|(address, _)| *address);
+            for address in accesses.chain(symbols) {
+                let (low, high) = (reach.memory.start.into(), (reach.memory.end - 8).into());
+                let address = IntTerm::of_bits(terms, address, false);
+                self.facts.push(address.within(terms, low, high));
+            }
+            let (base, known) = (spec::frame_base(spec, terms), terms.constant(width, reach.frame));
+            self.facts.push(terms.equal(base, known));
+        }
         self.loads.extend(tree.loads);
         Ok((Sketch { step: derivation[0], numbers, operands, variables }, tree.value))
     }

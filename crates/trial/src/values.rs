@@ -1,16 +1,50 @@
 //! Values that tend to find faults.
 
 use fastrand::Rng;
+use std::ops::Range;
+
+/// Where a test that is run for real finds itself.
+#[derive(Clone, Debug)]
+pub(crate) struct Reach {
+    /// The memory that it may touch, and in which its symbols lie.
+    pub memory: Range<u64>,
+    /// The address of its frame.
+    pub frame: u64,
+}
+
+impl Reach {
+    pub fn holds(&self, address: u64, bytes: u32) -> bool {
+        self.memory.start <= address && address <= self.memory.end - u64::from(bytes)
+    }
+
+    /// An address in it, aligned for any value.
+    pub fn address(&self, rng: &mut Rng) -> u64 {
+        rng.u64(self.memory.start + 16..self.memory.end - 16) & !15
+    }
+}
 
 /// A source of values, which remembers the last so as to come near it again.
 pub(crate) struct Values {
     pub rng: Rng,
     last: u64,
+    /// What the test must keep to, if it is run for real.
+    pub reach: Option<Reach>,
+    /// Whether many values are addresses within that.
+    leans_to_addresses: bool,
 }
 
 impl Values {
     pub fn new(seed: u64) -> Values {
-        Values { rng: Rng::with_seed(seed), last: 0 }
+        Values { rng: Rng::with_seed(seed), last: 0, reach: None, leans_to_addresses: false }
+    }
+
+    pub fn within(seed: u64, reach: &Reach, leans_to_addresses: bool) -> Values {
+        Values { reach: Some(reach.clone()), leans_to_addresses, ..Values::new(seed) }
+    }
+
+    /// Whether a test may touch these bytes.
+    pub fn can_touch(&self, address: u64, bytes: u32) -> bool {
+        self.reach.as_ref().is_none_or(|reach| reach.holds(address, bytes))
     }
 
     /// Notes a number that the test holds, so that later values come near it and its multiples.
@@ -21,6 +55,14 @@ impl Values {
     /// `width` bits, with zeros above them.
     pub fn bits(&mut self, width: u32) -> u64 {
         let (rng, mask) = (&mut self.rng, u64::MAX >> (64 - width));
+        if let Some(reach) = self.reach.as_ref().filter(|_| self.leans_to_addresses) {
+            match rng.u32(..4) {
+                0 | 1 if width >= 32 => return reach.address(rng),
+                // An index that keeps an address aligned.
+                2 => return (rng.u64(..16) * 8) & mask,
+                _ => {}
+            }
+        }
         let step = rng.i64(-1..=1) as u64;
         let bits = match rng.u32(..21) {
             // Shift counts.

@@ -171,7 +171,7 @@ impl Reader<'_> {
         let stands_for_more = match (root, text) {
             // An offset whose user supplies the frame's register.
             (Node::Leaf(Op::FrameAddr | Op::ParameterAddr, ..), _) => named.is_empty(),
-            // A code for one constant, such as x86's scale.
+            // A code for one constant, such as an index's scale.
             (Node::Leaf(Op::Const, ..), [Piece::Text(text)]) => {
                 let only =
                     rule.cost.ranges.iter().find(|(low, high)| low == high).map(|(low, _)| *low);

@@ -1,0 +1,69 @@
+/* Runs tests one after another. Standard input has, for each, these words:
+
+     its index in backstop_tests;
+     ARGUMENTS arguments;
+     how many values it observes;
+     the address of WINDOW bytes to print afterwards, or 0;
+     how many bytes to set first, and an address and a value for each.
+
+   Each test that returns gets a line: its result, what it observed, and the window. */
+
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+typedef uintptr_t word;
+#define PARAMETERS word a, word b, word c, word d, word e, word f, \
+                   word g, word h, word i, word j, word k, word l
+
+extern word (*const backstop_tests[])(PARAMETERS);
+extern char backstop_arena[];
+
+/* Nothing is kept in a register or on the stack, which a wrong test may spoil. */
+static struct {
+  word index, arguments[ARGUMENTS], observed, window, bytes;
+} test;
+static word seen[ARGUMENTS], result;
+
+word backstop_observe(PARAMETERS) {
+  word all[ARGUMENTS] = {a, b, c, d, e, f, g, h, i, j, k, l};
+  for (int n = 0; n < ARGUMENTS; n++) seen[n] = all[n];
+  return ~test.index;
+}
+
+/* Stands in for a test, to learn where the stack pointer is when one is called. */
+word backstop_probe(PARAMETERS) { return (word)__builtin_dwarf_cfa(); }
+
+static void run_all(void) {
+  /* Time on the processor, so that a busy machine is not taken for a hang. */
+  static const struct itimerval limit = {{0, 0}, {SECONDS, 0}};
+  static const word *const v = test.arguments;
+  while (fread(&test, sizeof test, 1, stdin)) {
+    for (word byte[2]; test.bytes-- && fread(byte, sizeof byte, 1, stdin);)
+      *(volatile unsigned char *)byte[0] = byte[1];
+    setitimer(ITIMER_PROF, &limit, 0);
+    result = backstop_tests[test.index](v[0], v[1], v[2], v[3], v[4], v[5],
+                                        v[6], v[7], v[8], v[9], v[10], v[11]);
+    printf("%jx", (uintmax_t)result);
+    for (word n = 0; n < test.observed; n++) printf(" %jx", (uintmax_t)seen[n]);
+    for (int n = 0; test.window && n < WINDOW; n++)
+      printf(" %x", ((volatile unsigned char *)test.window)[n]);
+    puts("");
+    fflush(stdout);
+  }
+}
+
+/* The tests run on a stack at a known address, since their values depend on the frame's. */
+int main(void) {
+  static const struct rlimit no_core = {0, 0};
+  static ucontext_t outer, inner;
+  setrlimit(RLIMIT_CORE, &no_core);
+  if ((word)backstop_arena != ARENA || getcontext(&inner)) return 1;
+  inner.uc_stack.ss_sp = backstop_arena;
+  inner.uc_stack.ss_size = ARENA_BYTES;
+  inner.uc_link = &outer;
+  makecontext(&inner, run_all, 0);
+  return swapcontext(&outer, &inner) != 0;
+}
