@@ -4,7 +4,7 @@ use super::Reader;
 use super::syntax::Emit;
 use crate::code::joined;
 use crate::{Line, NumberKind, Path, Piece, Spelling, Use};
-use formula::{Int, Leaf, Locals, Part, Result, Template, Value};
+use formula::{Expr, ExprKind, Int, Leaf, Locals, Name, Part, Result, Template, Value};
 use source::{Diagnostic, Span};
 
 /// The most paths through one `emit`.
@@ -103,6 +103,22 @@ impl Reader<'_> {
         Ok(paths)
     }
 
+    /// A modifier is the machine's own, or a name that the rule has bound to one.
+    fn spelling(&self, modifier: &Name, locals: &Locals) -> Result<usize> {
+        let Name { text: name, span } = modifier;
+        let is_bound =
+            locals.get(name).is_some() || locals.expressions.iter().any(|(bound, _)| bound == name);
+        let own = self.spec.machine.spelling(modifier);
+        if own.is_ok() || !is_bound {
+            return own;
+        }
+        let bound = Expr { kind: ExprKind::Name(name.clone()), span: *span };
+        match self.elaborator().value(&bound, locals)? {
+            Value::Text(text) => self.spec.machine.spelling(&Name { text, span: *span }),
+            _ => own,
+        }
+    }
+
     pub(super) fn pieces(
         &self,
         template: &Template,
@@ -122,7 +138,7 @@ impl Reader<'_> {
             let error = |message: String| Diagnostic::mistyped(expr.span, message);
             let spelling = match &modifiers[..] {
                 [] => None,
-                [modifier] => Some(machine.spelling(modifier)?),
+                [modifier] => Some(self.spelling(modifier, locals)?),
                 [_, second, ..] => {
                     return Err(Diagnostic::syntax(second.span, "an operand has one modifier"));
                 }
@@ -134,7 +150,7 @@ impl Reader<'_> {
                 (Value::Register(Leaf::Register(register), _), _) => {
                     let name = &machine.registers[register].name;
                     // Outside a sequence, this is far more likely a `temp` that was not declared.
-                    if !matches!(&expr.kind, formula::ExprKind::Name(written) if locals.get(written).is_some())
+                    if !matches!(&expr.kind, ExprKind::Name(written) if locals.get(written).is_some())
                     {
                         return Err(error(format!("the rule has no `{name}`"))
                             .note("write the machine's own registers without braces"));
