@@ -98,7 +98,10 @@ pub fn assert_verdicts(path: &Path, expected: impl Fn(&Value) -> String) {
     );
 }
 
-/// The verdict that a rule's name starts with.
+/// The verdict that a rule's name starts with. That of an `abi`, which has no name, is `proved`.
 pub fn verdict_in_name(rule: &Value) -> String {
-    text(rule, "name").split('_').next().unwrap().to_owned()
+    match text(rule, "name").split('_').next().unwrap() {
+        "abi" => "proved".into(),
+        verdict => verdict.into(),
+    }
 }

@@ -1,0 +1,114 @@
+//! `backstop compile`, as far as it can be judged without an assembler.
+
+mod common;
+
+use common::*;
+
+/// Compiles `program` with the specification `rules`, or with a built-in one of that name.
+fn compile(rules: &str, program: &str, more: &[&str]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).to_str().unwrap().to_owned()
+    };
+    let spec = if rules.contains(' ') { write("rules.burs", rules) } else { rules.into() };
+    backstop(["compile", &spec, &write("program.ir", program)].iter().chain(more))
+}
+
+/// The rules of the thesis' Table 2.3.
+const TABLE: &str = r#"machine riscv64
+    nonterminal r: register for i32 holds r == sext(value)
+    nonterminal imm: constant for i32
+    variables in r
+    rule c2r: c: Const -> d: r  emit "li {d}, {c}"
+    rule c2i: c: Const -> imm  when c < 2048 && c >= -2048
+    rule i2r: c: imm -> d: r  emit "li {d}, {c}"
+    rule usepsr: Content(v: Var) -> d: r  emit "mv {d}, {v}"
+    rule add: Plus(a: r, b: r) -> d: r  emit "addw {d}, {a}, {b}"
+    rule addimm: Plus(a: r, c: imm) -> d: r  emit "addiw {d}, {a}, {c}"
+    rule defpsr: Assign(v: Var, s: r)  emit "mv {v}, {s}""#;
+
+#[test]
+fn a_cover_is_explained_as_in_the_thesis() {
+    let program = "procedure f(a, b: i32) {\n  a = Plus(b, 4)\n}";
+    let run = compile(TABLE, program, &["--explain"]);
+    let figure = "\
+program.ir:2: Assign.i32(Var a, Plus.i32(Content.i32(Var b), Const.i32 4))
+  Assign.i32       [ε:3:<defpsr>]
+    Var a
+    Plus.i32       r:3:<add>  [r:2:<addimm>]
+      Content.i32  [r:1:<usepsr>]
+        Var b
+      Const.i32 4  r:1:<c2r>  [imm:0:<c2i>]  r:1:<c2i,i2r>
+  cost 3:
+    usepsr  mv %1, %b
+    c2i
+    addimm  addiw %2, %1, 4
+    defpsr  mv %a, %2
+
+";
+    assert!(run.status == 0 && run.output.ends_with(figure), "{}", run.output);
+
+    let run = compile(TABLE, &program.replace('4', "4000"), &["--explain", "--json"]);
+    let statement =
+        &serde_json::from_str::<serde_json::Value>(&run.output).unwrap()["statements"][0];
+    assert_eq!(statement["rules"], serde_json::json!(["usepsr", "c2r", "add", "defpsr"]));
+    assert_eq!((&statement["cost"], &statement["line"]), (&4.into(), &2.into()));
+}
+
+#[test]
+fn what_cannot_be_compiled_is_named_with_its_line() {
+    let product = "procedure f(a: i32) {\n  a = Plus(Mult(a, a), 1)\n}";
+    let huge = "procedure f() {\n frame a: u8[0x40000000]\n frame b: u8[0x40000000]\n}";
+    for (rules, program, more, words) in [
+        (TABLE, product, &["--explain"][..], ["no rules cover Mult.i32(", "program.ir:2"]),
+        (TABLE, product, &[], ["declare an `abi`", "rules.burs:1"]),
+        ("riscv64", huge, &[], ["larger than `frame` allows", "program.ir:1"]),
+    ] {
+        let run = compile(rules, program, more);
+        assert!(words.iter().all(|word| run.errors.contains(word)), "{}", run.errors);
+        assert_eq!((run.status, run.output.as_str()), (1, ""));
+    }
+    assert_eq!(compile("riscv64", "procedure f( {", &[]).status, 2);
+}
+
+#[test]
+fn a_symbol_is_never_taken_for_a_register() {
+    let program =
+        "object a0: i32\nexternal SP()\nprocedure f() -> i32 { Call SP() Return(Content(a0)) }";
+    let output = compile("riscv64", program, &[]).output;
+    let uses = ["call .L.SP", "lw a0, .L.a0", ".set .L.a0, a0"];
+    assert!(uses.iter().all(|line| output.contains(line)), "{output}");
+}
+
+#[test]
+fn empty_loops_and_blocks_never_reached_compile() {
+    let program = "procedure f() { one: Goto(two) dead: Return two: Goto(one) }";
+    let output = compile("riscv64", program, &[]).output;
+    let label = output.lines().find_map(|line| line.strip_prefix("\tj ")).unwrap();
+    assert!(
+        output.contains(&format!("{label}:\n\tj {label}\n")) && !output.contains("ret"),
+        "{output}"
+    );
+}
+
+#[test]
+fn the_assembly_is_the_same_on_any_number_of_threads() {
+    let program = std::fs::read_to_string(project("examples/programs/sha256.ir")).unwrap();
+    let [one, four] = ["1", "4"].map(|jobs| compile("riscv64", &program, &["--jobs", jobs]).output);
+    assert!(one == four && one.contains("ret"));
+}
+
+#[test]
+fn an_abi_that_receives_more_than_it_passes_is_refuted() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("swapped.burs");
+    let right = std::fs::read_to_string(case("verdicts/link_register.burs")).unwrap();
+    std::fs::write(
+        &path,
+        right.replace("passes: reg  receives: raw", "passes: raw  receives: reg"),
+    )
+    .unwrap();
+    let (status, report) = json("prove", &path, &["--rule", "abi"]);
+    assert_eq!((status, &report["rules"][0]["verdict"]), (1, &"refuted".into()));
+}

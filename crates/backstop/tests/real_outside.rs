@@ -1,0 +1,92 @@
+//! `test --run` and `--native`, with Debian's cross compilers and qemu.
+
+mod common;
+
+use common::*;
+use serde_json::Value;
+use std::path::Path;
+
+fn for_real(path: &Path, machine: &str, more: &[&str]) -> (i32, Value) {
+    let emulator = format!("qemu-{machine}");
+    let how =
+        if machine == std::env::consts::ARCH { vec!["--native"] } else { vec!["--run", &emulator] };
+    json("test", path, &[&how, more].concat())
+}
+
+/// The messages about `rule` that real runs gave.
+fn real_failures<'a>(report: &'a Value, rule: &str) -> Vec<&'a str> {
+    let findings = list(report, "findings").iter().filter(|finding| finding["rule"] == rule);
+    findings.map(|finding| text(finding, "message")).filter(|it| it.contains("for real")).collect()
+}
+
+#[test]
+fn the_back_ends_pass_with_their_own_calls_and_returns() {
+    for machine in ["riscv64", "x86_64", "aarch64"] {
+        let (status, report) = for_real(Path::new(machine), machine, &["--length", "4"]);
+        assert_eq!((status, list(&report, "findings")), (0, &[][..]), "{machine}");
+        let count = |field: &str| report["tests"]["real"][field].as_u64().unwrap();
+        assert!(
+            count("run") > 10_000 && count("run") > 3 * count("left_out"),
+            "{}",
+            report["tests"]
+        );
+    }
+}
+
+#[test]
+fn the_allocator_honours_every_constraint() {
+    let path = case("real/constraints.burs");
+    assert_eq!(json("prove", &path, &[]).0, 0);
+    let (status, report) = for_real(&path, "riscv64", &["--length", "7"]);
+    assert_eq!((status, list(&report, "findings")), (0, &[][..]));
+    assert!(report["tests"]["real"]["run"].as_u64().unwrap() > 500);
+}
+
+#[test]
+fn each_failure_is_traced_to_its_rule() {
+    let (status, report) = for_real(&case("real/faults.burs"), "x86_64", &["--length", "4"]);
+    for rule in list(&report, "rules") {
+        let (name, failures) = (text(rule, "name"), real_failures(&report, text(rule, "name")));
+        match name.strip_prefix("fails_") {
+            Some(how) => assert!(
+                failures.len() == 1 && failures[0].split_once(": ").unwrap().1.contains(how),
+                "{name}: {failures:?}"
+            ),
+            None => assert!(failures.is_empty() && rule["tests"] != 0, "{name}: {failures:?}"),
+        }
+    }
+    assert_eq!(status, 1);
+}
+
+/// Proofs and the emulator both believe the description.
+#[test]
+fn a_rule_proved_against_a_wrong_description_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let described =
+        std::fs::read_to_string(project("crates/machine/machines/riscv64.isa")).unwrap();
+    let (right, wrong) = (r#"("negw", sext(-a[31:0]))"#, r#"("negw", -a)"#);
+    assert!(described.contains(right));
+    std::fs::write(folder.path().join("riscv64.isa"), described.replace(right, wrong)).unwrap();
+    let path = folder.path().join("wrong.burs");
+    let rules = "machine \"riscv64.isa\"  nonterminal reg: register for i64
+        rule negate: Neg(a: reg) -> d: reg  emit \"negw {d}, {a}\"";
+    std::fs::write(&path, rules).unwrap();
+
+    assert_eq!((json("prove", &path, &[]).0, json("test", &path, &[]).0), (0, 0));
+    let (status, report) = for_real(&path, "riscv64", &[]);
+    assert_eq!((status, real_failures(&report, "negate").len()), (1, 1));
+}
+
+#[test]
+fn a_tool_that_is_missing_or_wrong_is_no_pass() {
+    for (options, words) in [
+        (&["--run", "no-such-emulator"][..], "cannot find `no-such-emulator`"),
+        (&["--run", "true"], "cannot run the tests' driver"),
+        (&["--run", "qemu-riscv64", "--link", "false"], "cannot compile the tests' driver"),
+        (&["--native"], "this processor is not riscv64"),
+    ] {
+        let run =
+            backstop(["test", "riscv64", "--length", "1", "--rule", "and"].iter().chain(options));
+        assert!(run.status == 2 && run.errors.contains(words), "{options:?}: {}", run.errors);
+    }
+}
