@@ -6,6 +6,7 @@ use codegen::{Explanation, Generator, Problem};
 use ir::{Listing, Names};
 use serde_json::json;
 use source::{Diagnostic, Severity, Sources};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,11 +24,13 @@ pub struct Options {
 }
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
-    let spec = &load::spec(sources, &options.input)?;
+    // Freeing these would take a good part of a small program's time, and the process ends anyway.
+    let spec = &*ManuallyDrop::new(load::spec(sources, &options.input)?);
     let file = sources.read_up_to(&options.program, ir::MAX_PROGRAM_BYTES);
     let file = file.map_err(|error| load::unreadable(&options.program, error))?;
     output::check_destination(common, sources)?;
-    let listing = &Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)?;
+    let listing = Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)?;
+    let listing = &*ManuallyDrop::new(listing);
     let at_fault = |error| vec![finding(listing, &error)];
     let text = if options.explain {
         let explanations = codegen::explain(spec, &listing.program).map_err(at_fault);

@@ -16,6 +16,10 @@ use clap::Parser;
 use source::{Diagnostic, Sources};
 use std::process::ExitCode;
 
+/// Reading rules and running tests make many small values, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Room for the deepest expression that the readers let through, in any stage.
 const STACK_BYTES: usize = 64 << 20;
 

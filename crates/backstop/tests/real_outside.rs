@@ -39,7 +39,7 @@ fn the_allocator_honours_every_constraint() {
     assert_eq!(json("prove", &path, &[]).0, 0);
     let (status, report) = for_real(&path, "riscv64", &["--length", "7"]);
     assert_eq!((status, list(&report, "findings")), (0, &[][..]));
-    assert!(report["tests"]["real"]["run"].as_u64().unwrap() > 500);
+    assert!(report["tests"]["real"]["run"] != 0 && report["tests"]["real"]["left_out"] == 0);
 }
 
 #[test]

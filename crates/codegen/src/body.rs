@@ -115,7 +115,7 @@ impl<'a> Body<'a> {
     }
 
     /// A new virtual register with the content of `from`.
-    fn copy(&mut self, from: Register) -> usize {
+    pub(crate) fn copy(&mut self, from: Register) -> usize {
         let to = self.fresh();
         let written = Operand::reg_def(virtual_register(to));
         match from {

@@ -169,7 +169,7 @@ impl Sketch<'_> {
             |slot: &spec::RegisterSlot| slot.class.first().filter(|_| slot.role == Role::Named);
         let mut held = instance.registers.iter().map(named).collect_vec();
         for (operand, each) in cover.operands.iter().zip(&instance.operands) {
-            let fields = operand.iter().flat_map(|operand| self.apply(operand));
+            let fields = operand.as_ref().map_or(Vec::new(), |operand| self.apply(operand));
             each.registers.iter().zip(fields).for_each(|(&slot, field)| held[slot] = Some(field));
         }
         for (variable, each) in cover.variables.iter().zip(&instance.variables) {

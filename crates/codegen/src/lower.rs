@@ -38,6 +38,14 @@ pub(crate) fn read(variable: usize, ty: Type) -> Tree {
     Tree::node(Op::Content, ty, [Tree::leaf(Op::Var, ty, variable as i128)])
 }
 
+fn has_loop(procedure: &Procedure) -> bool {
+    let goes_back = |(index, block): (usize, &ir::Block)| {
+        let mut operands = block.statements.last().into_iter().flat_map(|last| &last.operands);
+        operands.any(|operand| operand.op == Op::Label && operand.number <= index as i128)
+    };
+    procedure.blocks.iter().enumerate().any(goes_back)
+}
+
 /// Turns statements into a body's code.
 #[derive(Clone, Copy)]
 struct Lowering<'a> {
@@ -45,6 +53,7 @@ struct Lowering<'a> {
     program: &'a Program,
     procedure: &'a Procedure,
     surroundings: Surroundings<'a>,
+    has_loop: bool,
 }
 
 /// The body of the procedure with this index. Each block comes one later than in the procedure,
@@ -58,8 +67,10 @@ pub(crate) fn lower<'a>(
     let at = |statement| move |problem| Error { procedure: index, statement, problem };
     let mut body = Body::new(convention, frame, procedure.blocks.len() + 1);
     let surroundings = Surroundings { frame: &frame.objects, block: 0 };
-    let entry = Lowering { selector, program, procedure, surroundings };
+    let entry =
+        Lowering { selector, program, procedure, surroundings, has_loop: has_loop(procedure) };
     for (variable, register) in body.arguments(procedure.parameters).into_iter().enumerate() {
+        let register = entry.unbound(&mut body, register);
         entry.receive(&mut body, variable, register).map_err(at(None))?;
     }
     body.goto(1);
@@ -112,6 +123,12 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// A variable's value, apart from the register that the ABI has for it. Left to itself, the
+    /// allocator makes this copy at the nearest use, even inside a loop.
+    fn unbound(&self, body: &mut Body, register: Register) -> Register {
+        if self.has_loop { Register::Virtual(body.copy(register)) } else { register }
+    }
+
     fn receive(&self, body: &mut Body<'a>, variable: usize, from: Register) -> Result<(), Problem> {
         let ty = self.procedure.variables[variable];
         let cover = self.cover(&assign(variable, ty, arrival(ty)), None);
@@ -128,6 +145,8 @@ impl<'a> Lowering<'a> {
             self.statement(body, &assign(spare, ty, value.clone()))?;
             self.cover(&read(spare, ty), goal)
         })?;
-        Ok(body.apply(&cover, &mut std::iter::empty())?[0])
+        let register = body.apply(&cover, &mut std::iter::empty())?[0];
+        let is_variable = value.op == Op::Content && value.operands[0].op == Op::Var;
+        Ok(if is_variable { self.unbound(body, register) } else { register })
     }
 }

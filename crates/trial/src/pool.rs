@@ -51,7 +51,8 @@ impl Pool {
             .into_iter()
             .unique()
             .flat_map(|literal| [literal, -literal])
-            .flat_map(|literal| [literal - 1, literal, literal + 1])
+            // The last two are the edge of a bound on an aligned number.
+            .flat_map(|literal| [literal - 1, literal, literal + 1, literal & !15, literal & !7])
             .collect_vec();
         for slot in 0..instance.numbers.len() {
             let range = instance.numbers[slot].kind.range(spec.layout());
