@@ -1,0 +1,130 @@
+//! Files as bytes, in pieces that know their place. A template's bytes reach its tests unchanged,
+//! whatever their encoding.
+
+use source::{MAX_FILE_BYTES, Sources, Span};
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+
+/// A file without its byte-order mark, and with LF for CRLF.
+pub(crate) struct File {
+    bytes: Vec<u8>,
+    span: Span,
+}
+
+impl File {
+    pub fn read(sources: &mut Sources, path: &Path) -> io::Result<File> {
+        let mut bytes = read(path)?;
+        if let Some((encoding, length)) = encoding_rs::Encoding::for_bom(&bytes) {
+            bytes = encoding.decode_without_bom_handling(&bytes[length..]).0.as_bytes().to_vec();
+        }
+        if memchr::memchr(b'\r', &bytes).is_some() {
+            let kept = (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            bytes = kept.map(|at| bytes[at]).collect();
+        }
+        // What diagnostics quote has the same length, so that offsets hold in both.
+        let mut shown = Vec::with_capacity(bytes.len());
+        let mut rest = &bytes[..];
+        while !rest.is_empty() {
+            let valid = encoding_rs::Encoding::utf8_valid_up_to(rest);
+            shown.extend(&rest[..valid]);
+            shown.extend((valid < rest.len()).then_some(b'?'));
+            rest = rest.get(valid + 1..).unwrap_or_default();
+        }
+        memchr::memchr_iter(b'\r', &bytes).for_each(|at| shown[at] = b' ');
+        let file = sources.add(&path.to_string_lossy(), str::from_utf8(&shown).unwrap_or_default());
+        Ok(File { span: sources.whole(file), bytes })
+    }
+
+    pub fn text(&self) -> Text<'_> {
+        Text { bytes: &self.bytes, span: self.span }
+    }
+}
+
+/// A file's bytes, unless it is too large.
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub(crate) fn is_space(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == 0x0b
+}
+
+/// A piece of a [`File`].
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'a> {
+    pub bytes: &'a [u8],
+    pub span: Span,
+}
+
+impl<'a> Text<'a> {
+    pub fn len(self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    pub fn part(self, range: Range<usize>) -> Text<'a> {
+        Text { bytes: &self.bytes[range.clone()], span: self.span.part(range) }
+    }
+
+    pub fn before(self, end: usize) -> Text<'a> {
+        self.part(0..end)
+    }
+
+    pub fn after(self, start: usize) -> Text<'a> {
+        self.part(start..self.len())
+    }
+
+    /// The longest start whose bytes all pass `test`, and the rest.
+    pub fn split_while(self, test: impl Fn(u8) -> bool) -> (Text<'a>, Text<'a>) {
+        let length = self.bytes.iter().position(|&byte| !test(byte)).unwrap_or(self.len());
+        (self.before(length), self.after(length))
+    }
+
+    pub fn trim_start(self) -> Text<'a> {
+        self.split_while(is_space).1
+    }
+
+    pub fn trim(self) -> Text<'a> {
+        let rest = self.trim_start();
+        rest.before(rest.bytes.iter().rposition(|&byte| !is_space(byte)).map_or(0, |at| at + 1))
+    }
+
+    /// The first run of other bytes than spaces, and the rest without its leading spaces.
+    pub fn first_word(self) -> (Text<'a>, Text<'a>) {
+        let (word, rest) = self.trim_start().split_while(|byte| !is_space(byte));
+        (word, rest.trim_start())
+    }
+
+    /// The first line without its LF, and the rest.
+    pub fn first_line(self) -> (Text<'a>, Text<'a>) {
+        let end = memchr::memchr(b'\n', self.bytes).unwrap_or(self.len());
+        (self.before(end), self.after(self.len().min(end + 1)))
+    }
+
+    pub fn strip_prefix(self, prefix: &str) -> Option<Text<'a>> {
+        self.bytes.starts_with(prefix.as_bytes()).then(|| self.after(prefix.len()))
+    }
+
+    pub fn strip_suffix(self, suffix: &str) -> Option<Text<'a>> {
+        self.bytes.ends_with(suffix.as_bytes()).then(|| self.before(self.len() - suffix.len()))
+    }
+
+    pub fn string(self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes)
+    }
+}
