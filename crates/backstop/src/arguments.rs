@@ -64,6 +64,9 @@ pub enum Command {
     Compile(crate::compile::Options),
     /// Make a covering array from a PICT, ACTS, CASA or DIMACS model
     Cover(crate::cover::Options),
+    /// C test suites: expand testgen2's templates, and run the tests
+    #[command(subcommand)]
+    Suite(crate::suite::Command),
     /// The machine descriptions
     #[command(subcommand)]
     Machine(MachineCommand),
@@ -139,7 +142,7 @@ pub struct Testing {
     pub real: crate::real::Options,
 }
 
-fn positive(text: &str) -> Result<usize, &'static str> {
+pub fn positive(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&number| number > 0).ok_or("expected a whole number from 1 up")
 }
 
@@ -149,7 +152,7 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// Gives the share counted from 0.
-fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+pub fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text
         .split_once('/')
         .and_then(|(share, shares)| positive(share).ok().zip(positive(shares).ok()));

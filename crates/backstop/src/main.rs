@@ -5,10 +5,12 @@ mod check;
 mod compile;
 mod cover;
 mod json;
+mod junit;
 mod load;
 mod output;
 mod progress;
 mod real;
+mod suite;
 mod terminal;
 
 use arguments::{Arguments, Command, MachineCommand};
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
     let run = |sources: &mut Sources| match &command {
         Command::Compile(options) => compile::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),
+        Command::Suite(command) => suite::run(sources, &common, command),
         Command::Machine(MachineCommand::List) => list_machines(sources, &common),
         Command::Check { input, selection, proving, testing } => {
             check::run(sources, &common, input, Some(selection), true, Some(proving), Some(testing))

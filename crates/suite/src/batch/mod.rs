@@ -142,11 +142,11 @@ fn judge(toolchain: &Toolchain, members: &[Member], ran: &Finished) -> Option<Ve
     let before = parts.next()?;
     // Each part has the status of one member, and then the output of the next.
     let parts = parts.map_while(|part| part.split_once('\n')).collect_vec();
-    let passed =
-        |(member, ((_, output), (status, _))): (&Member, (&(&str, &str), &(&str, &str)))| {
-            status.trim() == "0" && toolchain.wrong_marks(member.test, output).is_none()
-        };
-    let mut passes = members.iter().zip(parts.iter().tuple_windows()).map(passed).collect_vec();
+    let passed = |(member, pair): (&Member, &[(&str, &str)])| {
+        let ((_, output), (status, _)) = (pair[0], pair[1]);
+        status.trim() == "0" && toolchain.wrong_marks(member.test, output).is_none()
+    };
+    let mut passes = members.iter().zip(parts.windows(2)).map(passed).collect_vec();
     let after = parts.last()?.1;
     if parts.len() <= members.len() {
         passes.push(false);

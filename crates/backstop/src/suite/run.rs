@@ -1,0 +1,144 @@
+//! `backstop suite run`: choose the tests, run those without a result, and report.
+
+use super::expected::ExpectedFailures;
+use super::report::{Report, Section};
+use super::setup::{OptionSet, check_sizes, option_sets};
+use super::{Run, tell, warn};
+use crate::arguments::Common;
+use crate::{Refusal, Status, output, progress};
+use itertools::Itertools;
+use rayon::prelude::*;
+use source::Sources;
+use std::collections::HashMap;
+use std::io::IsTerminal;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use suite::{Error, Journal, Record, Test, Verdict};
+
+/// How often progress is told where no bar can be drawn.
+const TELL_EVERY: Duration = Duration::from_secs(30);
+
+pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Status, Refusal> {
+    let all = suite::find_tests(sources, &options.folder)?;
+    let (sets, sizes) = option_sets(sources, options)?;
+    let tests = select(&all, options)?;
+    let list =
+        options.expected_failures.as_ref().map(|path| ExpectedFailures::read(sources, path, &all));
+    let (expected, warnings) = list.transpose()?.unwrap_or_default();
+    warn(&warnings, sources);
+    output::check_destination(common, sources)?;
+    output::check_destination(&Common { output: options.junit.clone(), ..*common }, sources)?;
+    let folder = options.results.clone().unwrap_or(options.folder.join(suite::PRIVATE_FOLDER));
+    let journal = Journal::open(&folder).map_err(|error| {
+        Refusal::Usage(format!("{error}\n`--results FOLDER` keeps them elsewhere."))
+    })?;
+    let sections = sets.iter().map(|set| plan(set, &tests, &journal, options));
+    let mut sections: Vec<Section> = sections.try_collect()?;
+
+    process::stop_on_interrupt()
+        .map_err(|error| Refusal::Usage(format!("cannot watch for Ctrl-C: {error}")))?;
+    let check = |section: &mut Section| {
+        section.sizes_checked = check_sizes(section.set, &sizes, &all[0].folder)?;
+        Ok(())
+    };
+    let checks: Vec<Result<(), Error>> = sections.par_iter_mut().map(check).collect();
+    let batch = if options.batch { options.batch_size } else { 1 };
+    // Even a run that is stopped at once must not leave the run before it to be resumed.
+    let restart = |section: &Section| journal.restart(&section.waiting(), &section.set.name);
+    let ran = match checks.into_iter().collect::<Result<(), _>>() {
+        Ok(()) | Err(Error::Interrupted) => sections
+            .iter()
+            .try_for_each(restart)
+            .and_then(|()| execute(&mut sections, &journal, batch)),
+        refusal => refusal,
+    };
+    match ran {
+        Err(Error::Interrupted) => {
+            tell("interrupted: the same command with `--resume` goes on from here")
+        }
+        ran => ran?,
+    }
+
+    let report = Report { sections, journal: &journal, expected: &expected };
+    output::write(common, &if common.json { report.json() } else { report.text() })?;
+    if let Some(path) = &options.junit {
+        output::write_file(path, &report.junit())?;
+    }
+    Ok(report.status())
+}
+
+fn select<'a>(all: &'a [Test], options: &Run) -> Result<Vec<&'a Test>, Refusal> {
+    let matches = |test: &&Test| {
+        options.filter.is_empty() || options.filter.iter().any(|filter| filter.is_match(&test.name))
+    };
+    let tests = all.iter().filter(matches).collect_vec();
+    if tests.is_empty() {
+        return Err(Refusal::Usage(match all.first() {
+            Some(test) => {
+                format!("no test matches the filter; they have names like `{}`", test.name)
+            }
+            None => format!("`{}` has no C files", options.folder.display()),
+        }));
+    }
+    Ok(tests.into_iter().skip(options.shard.0).step_by(options.shard.1).collect())
+}
+
+/// The tests that are to be reported under `set`, with the results that need not be found again.
+fn plan<'a>(
+    set: &'a OptionSet,
+    tests: &[&'a Test],
+    journal: &Journal,
+    options: &Run,
+) -> Result<Section<'a>, Refusal> {
+    if options.failed && !journal.knows(&set.name) {
+        let message =
+            format!("`--failed` needs an earlier run with the same options (`{}`)", set.name);
+        return Err(Refusal::Usage(message));
+    }
+    let has_failed =
+        |test: &Test| journal.last(test, &set.name).is_some_and(|it| it.verdict != Verdict::Pass);
+    let toolchain = set.toolchain.fingerprint();
+    let kept =
+        |test| journal.standing(test, &set.name, toolchain).filter(|_| options.resume).cloned();
+    let chosen = tests.iter().filter(|test| !options.failed || has_failed(test));
+    let results = chosen.map(|&test| (test, kept(test))).collect_vec();
+    let resumed = results.iter().filter(|(_, record)| record.is_some()).count();
+    Ok(Section { set, results, resumed, sizes_checked: false })
+}
+
+/// Fills in the missing results, as far as it comes.
+fn execute(sections: &mut [Section], journal: &Journal, batch: usize) -> Result<(), Error> {
+    let total = sections.iter().map(|section| section.waiting().len()).sum();
+    let told = Mutex::new((0, Instant::now()));
+    let count = || {
+        let (done, last) = &mut *told.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += 1;
+        if last.elapsed() > TELL_EVERY && !std::io::stderr().is_terminal() {
+            tell(&format!("{done} of {total} tests done"));
+            *last = Instant::now();
+        }
+    };
+    progress::with_bar("testing", total, |step| {
+        sections.par_iter_mut().try_for_each(|section| {
+            let OptionSet { name, toolchain } = section.set;
+            let (fingerprint, records) =
+                (toolchain.fingerprint(), Mutex::new(HashMap::<_, Record>::new()));
+            let ran = suite::run(toolchain, &section.waiting(), batch, &|test, outcome| {
+                let record = journal
+                    .add(test, name, fingerprint, outcome, || toolchain.command_line(test))?;
+                records
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(test.name.clone(), record);
+                step();
+                count();
+                Ok(())
+            });
+            let mut records = records.into_inner().unwrap_or_else(PoisonError::into_inner);
+            for (test, record) in &mut section.results {
+                *record = records.remove(&test.name).or(record.take());
+            }
+            ran
+        })
+    })
+}
