@@ -130,12 +130,22 @@ impl<'a> Parser<'a, '_> {
         self.now.0 == Token::End || matches!(self.keyword(), "object" | "external" | "procedure")
     }
 
+    fn declares(&self) -> bool {
+        matches!(self.keyword(), "var" | "frame")
+    }
+
+    /// Whether the name here starts a label, an assignment or a declaration, and so is no operand.
+    fn is_next_line(&self) -> bool {
+        matches!(self.next.0, Token::Colon | Token::Equals)
+            || (self.declares() && self.starts_line())
+    }
+
     /// Whether a line of a body could start here, or the body end.
     fn resumes(&self) -> bool {
         let word = if self.now.0 == Token::Name { self.text(self.now.1) } else { "" };
         self.ends_body()
             || self.now.0 == Token::CloseBody
-            || matches!(self.keyword(), "var" | "frame")
+            || self.declares()
             || (!word.is_empty() && matches!(self.next.0, Token::Colon | Token::Equals))
             || Op::named(word).is_some_and(Op::is_statement)
     }
@@ -241,7 +251,7 @@ impl<'a> Parser<'a, '_> {
                 procedure.lines.push(Line::Broken);
                 break;
             }
-            let (start, declares) = (self.now.1, matches!(self.keyword(), "var" | "frame"));
+            let (start, declares) = (self.now.1, self.declares());
             if self.line(procedure).is_ok() {
                 continue;
             }
@@ -326,7 +336,7 @@ impl<'a> Parser<'a, '_> {
         }
         let form = match self.now.0 {
             Token::Number => Form::Number(None, self.number(TREE)?.0),
-            Token::Name if depth == 0 || !matches!(self.next.0, Token::Colon | Token::Equals) => {
+            Token::Name if depth == 0 || !self.is_next_line() => {
                 let name = self.name(TREE)?;
                 match Op::named(name.text).filter(|op| !is_lcc_only(*op)) {
                     Some(op) => self.operator(op, depth)?,
@@ -339,7 +349,8 @@ impl<'a> Parser<'a, '_> {
             }
             _ if depth == 0 => {
                 self.advance();
-                let hint = "statements need nothing between them, and a comment starts with `#`";
+                let hint = "operators are written as in `Plus(a, 1)`, statements need nothing \
+                    between them, and a comment starts with `#`";
                 return Err(self.errors.syntax(start, "expected a statement", hint));
             }
             _ => return Err(self.expected("a tree", TREE)),
