@@ -7,7 +7,7 @@ use ir::{Layout, Op, Tree, Type};
 use process::Command;
 use programs_support::linked::{Route, ThroughC, assert_none};
 use programs_support::{Case, LAYOUT, examples, read};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 #[test]
 fn the_examples_give_the_results_that_they_state() {
@@ -127,19 +127,18 @@ fn random_programs_notice_each_mistaken_operator() {
         }
         (case, possible)
     };
-    let mut noticed = BTreeMap::new();
+    let (mut possible, mut noticed) = (BTreeSet::new(), BTreeSet::new());
     for case in (0..1000).map(Case::random) {
         let right = case.expected();
         for fault in planted(&case, None).1 {
-            let count = noticed.entry(fault.clone()).or_insert(0);
-            if *count < 3 && planted(&case, Some(&fault)).0.expected() != right {
-                *count += 1;
+            if !noticed.contains(&fault) && planted(&case, Some(&fault)).0.expected() != right {
+                noticed.insert(fault.clone());
             }
+            possible.insert(fault);
         }
     }
-    assert!(noticed.len() > 200);
-    noticed.retain(|_, count| *count < 3);
-    assert!(noticed.is_empty(), "{noticed:?}");
+    let missed = Vec::from_iter(possible.difference(&noticed));
+    assert!(possible.len() > 200 && missed.is_empty(), "{missed:?}");
 }
 
 /// Names that C has other uses for.

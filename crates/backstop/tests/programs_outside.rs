@@ -205,7 +205,12 @@ fn a_failure_is_traced_to_its_program(machine: &str) {
 fn planted_faults_are_caught(machine: &str, faults: &[(&str, &str)]) {
     let (right, folder) = (route(machine), tempfile::tempdir().unwrap());
     let text = std::fs::read_to_string(&right.spec).unwrap();
-    let cases = Vec::from_iter((0..40).map(Case::random));
+    // A stack that is less aligned cannot hold the others, and `compile` refuses them.
+    let fits = |case: &Case| {
+        let mut frames = case.program.procedures.iter().flat_map(|procedure| &procedure.frame);
+        frames.all(|object| object.alignment <= 8)
+    };
+    let cases = Vec::from_iter((0..).map(Case::random).filter(fits).take(60));
     for (old, new) in faults {
         assert!(text.contains(old), "the back end no longer has `{old}`");
         let spec = write(folder.path(), "wrong.burs", &text.replace(old, new));

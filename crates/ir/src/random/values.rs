@@ -129,9 +129,14 @@ impl Builder<'_> {
     /// An `i32` of 0 or 1.
     pub(super) fn comparison(&mut self, depth: u32) -> Tree {
         let (op, ty) = (pick(self.random, &COMPARISONS), self.any_type());
+        // Random values are seldom equal or next to each other, where `<` and `<=` differ.
+        if self.one_in(5) {
+            let (bound, step) = (self.edge(ty), pick(self.random, &[-1, 0, 0, 1]));
+            let near = self.keep_if(true, self.constant(ty, bound.number + step));
+            return Tree::node(op, ty, [near, bound]);
+        }
         let left = self.value(ty, depth);
         let right = match self.random.u8(..8) {
-            // Random values are seldom equal, and that is where `<` and `<=` differ.
             0 => self.settle(left.clone()),
             1 => self.constant(ty, 0),
             2 | 3 => self.edge(ty),
