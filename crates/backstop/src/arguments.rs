@@ -76,6 +76,8 @@ pub enum Command {
 pub enum MachineCommand {
     /// List the built-in machines
     List,
+    /// Compare a description with the real assembler and processor
+    Check(crate::machine_check::Options),
 }
 
 #[derive(Args)]

@@ -7,6 +7,7 @@ mod cover;
 mod json;
 mod junit;
 mod load;
+mod machine_check;
 mod output;
 mod progress;
 mod real;
@@ -57,6 +58,9 @@ fn main() -> ExitCode {
         Command::Compile(options) => compile::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),
         Command::Suite(command) => suite::run(sources, &common, command),
+        Command::Machine(MachineCommand::Check(options)) => {
+            machine_check::run(sources, &common, options)
+        }
         Command::Machine(MachineCommand::List) => list_machines(sources, &common),
         Command::Check { input, selection, proving, testing } => {
             check::run(sources, &common, input, Some(selection), true, Some(proving), Some(testing))

@@ -46,6 +46,23 @@ pub enum ExprKind {
     Call(Name, Vec<Expr>),
 }
 
+impl Expr {
+    /// Calls `visit` on each name in it, but for those of functions and fields.
+    pub fn names<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
+        match &self.kind {
+            ExprKind::Number(_) | ExprKind::Text(_) => {}
+            ExprKind::Name(name) => visit(name.split('.').next().unwrap_or(name)),
+            ExprKind::Unary(_, operand) => operand.names(visit),
+            ExprKind::Binary(_, operands) => operands.iter().for_each(|it| it.names(visit)),
+            ExprKind::Choose(operands) => operands.iter().for_each(|it| it.names(visit)),
+            ExprKind::Slice(operand, high, low) => {
+                [operand, high].into_iter().chain(low).for_each(|it| it.names(visit))
+            }
+            ExprKind::Call(_, arguments) => arguments.iter().for_each(|it| it.names(visit)),
+        }
+    }
+}
+
 /// `let name = body` or `let name(parameters) = body`.
 #[derive(Clone, Debug)]
 pub struct Definition {

@@ -209,7 +209,7 @@ impl Machine {
 
 impl Line<'_> {
     fn take_prefix(&mut self) -> Option<Box<Argument>> {
-        let kind = self.machine.operands.iter().position(|kind| kind.role == Role::Prefix)?;
+        let kind = self.machine.prefix()?;
         let mut found = None;
         self.fill(Hole::Operand(kind), 0, &mut |argument, end, _| {
             if found.is_none() && end < self.tokens.len() {

@@ -149,6 +149,9 @@ impl Machine {
                     })?;
             }
             Item::Undescribed(words) => {
+                if let Some(word) = words.iter().find(|word| word.text.matches('*').count() > 2) {
+                    return Err(Diagnostic::limit(word.span, "a word has at most two `*`"));
+                }
                 self.undescribed.extend(words.iter().map(|word| word.text.clone()))
             }
             Item::Comment(mark) if mark.text.is_empty() => {

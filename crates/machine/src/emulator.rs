@@ -59,6 +59,8 @@ pub struct Trace {
     pub writes: Vec<(usize, usize, u128)>,
     /// The memory accessed.
     pub accesses: Vec<(usize, Access)>,
+    /// The stores that the instruction that trapped would have made.
+    pub withheld: Vec<Access>,
     /// Whether the trap that ended the run is one that a processor need not take.
     pub trap_is_optional: bool,
     /// If the trap was for want of a stop, the register that its instruction group had written.
@@ -173,6 +175,12 @@ impl Processor {
             });
             if let Some(certain) = traps.chain(trace.unstopped.map(|_| false)).max() {
                 trace.trap_is_optional = !certain;
+                trace.withheld.extend(effects.iter().filter_map(|(_, effect)| match *effect {
+                    Effect::Store { address, bytes, .. } => {
+                        Some(Access { address: address as u64, bytes, writes: true })
+                    }
+                    _ => None,
+                }));
                 return Err(Fault::Trap(index));
             }
             let mut next = None;

@@ -1,5 +1,6 @@
 //! Checking a description's operands and instructions.
 
+use crate::bodies::Bodies;
 use crate::model::{Element, Form, Hole, Meaning, OperandKind, Role};
 use crate::statements::{Draft, Scope};
 use crate::syntax::{InstructionSyntax, OperandForm, OperandSyntax};
@@ -79,12 +80,13 @@ impl Machine {
         scope: Scope,
         instruction: &InstructionSyntax,
     ) -> Result<()> {
+        let mut bodies = Bodies::new(instruction);
         for locals in scope.copies(&instruction.copies, &Locals::default())? {
             for syntax in &instruction.syntaxes {
                 let mut draft =
                     self.draft(scope, syntax, instruction.when.as_ref(), locals.clone())?;
                 if let Some(body) = &instruction.body {
-                    draft.form.meaning = Meaning::Effect(scope.block(body, &mut draft)?);
+                    bodies.give(scope, body, &mut draft)?;
                 }
                 let Some(Element::Literal(mnemonic)) = draft.form.elements.first() else {
                     return Err(Diagnostic::syntax(

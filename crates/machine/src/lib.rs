@@ -5,12 +5,14 @@
 
 mod arithmetic;
 mod assembler;
+mod bodies;
 mod build;
 mod effects;
 mod emulator;
 mod forms;
 mod group;
 mod model;
+mod outline;
 mod registers;
 mod statements;
 mod symbolic;
@@ -20,6 +22,7 @@ mod tokens;
 pub use assembler::{Assembly, AssemblyError, Atom, Instruction, Operand};
 pub use emulator::{Access, Exit, Fault, Memory, Processor, Trace};
 pub use model::{Hole, Machine, Register};
+pub use outline::Outline;
 pub use registers::{Classes, MAX_REGISTERS, RegisterSet};
 pub use symbolic::{Execution, MEMORY, SymbolicAccess, SymbolicMemory};
 pub use syntax::ClassSyntax;

@@ -81,7 +81,7 @@ pub(crate) enum Statement {
 #[derive(Clone, Debug)]
 pub(crate) enum Meaning {
     Value(Bits),
-    Effect(Vec<Statement>),
+    Effect(Arc<[Statement]>),
     /// The real assembler may take it, and no rule may use it.
     Excused,
 }

@@ -26,11 +26,16 @@ pub fn is_word_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | UNKNOWN_MARK)
 }
 
-/// Whether `word` is `pattern` in any letter case, where `#` is a number and a last `*` is any text.
+/// Whether `word` is `pattern` in any letter case, where `#` is a number and `*` is any text.
 pub(crate) fn matches_pattern(pattern: &[u8], mut word: &[u8]) -> bool {
     for (index, wanted) in pattern.iter().enumerate() {
         let length = match wanted {
-            b'*' if index + 1 == pattern.len() => return true,
+            b'*' => {
+                let rest = &pattern[index + 1..];
+                return (0..=word.len())
+                    .rev()
+                    .any(|skipped| matches_pattern(rest, &word[skipped..]));
+            }
             b'#' => word.iter().take_while(|byte| byte.is_ascii_digit()).count(),
             _ => usize::from(word.first().is_some_and(|byte| byte.eq_ignore_ascii_case(wanted))),
         };

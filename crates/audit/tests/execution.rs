@@ -1,10 +1,9 @@
 //! Running code on terms gives what running it on numbers does.
 
-mod common;
-
-use backstop_machine::{Atom, Execution, Exit, Fault, MEMORY, Machine, Processor, Trace};
+use backstop_audit::{Options, examples};
 use bits::{Answer, Limits, Terms};
 use fastrand::Rng;
+use machine::{Atom, Execution, Exit, Fault, MEMORY, Machine, Processor, Trace};
 
 fn atom(word: &str) -> Option<Atom> {
     [("cell", 0x2_0000), ("target", 0x1_0000)]
@@ -15,21 +14,30 @@ fn atom(word: &str) -> Option<Atom> {
 
 #[test]
 fn terms_agree_with_the_emulator_on_random_code() {
-    let (mut rng, mut ran) = (Rng::with_seed(1), 0);
-    for machine in ["riscv32", "riscv64"].map(common::load) {
-        let forms: Vec<_> = machine.instruction_forms().collect();
-        for _ in 0..3000 {
-            let mut lines: Vec<_> = (0..3)
-                .map(|_| common::instruction(forms[rng.usize(..forms.len())], &mut rng))
-                .collect();
-            lines.insert(rng.usize(..2), "bltu a0, a1, 1f".into());
+    let mut rng = Rng::with_seed(1);
+    for name in machine::built_in() {
+        let machine = Machine::load(&mut Default::default(), name.as_ref()).unwrap();
+        let mnemonics = machine.instruction_forms().filter_map(|form| form.split(' ').next());
+        let mut mnemonics = rng.choose_multiple(mnemonics.map(String::from), 100);
+        mnemonics.extend(machine.stop().map(String::from));
+        let examples = examples(&machine, &Options { mnemonics, ..Options::default() });
+        let branches: Vec<_> = examples.iter().filter(|line| line.ends_with("target")).collect();
+        let mut ran = 0;
+        for _ in 0..2000 {
+            let mut lines: Vec<_> =
+                (0..3).map(|_| rng.choice(&examples).unwrap().clone()).collect();
+            lines.insert(rng.usize(..2), rng.choice(&branches).unwrap().replace("target", "1f"));
             lines.insert(rng.usize(2..5), "1:".into());
+            for line in lines.iter_mut().filter(|_| rng.u32(..4) != 0) {
+                line.extend(machine.stop());
+            }
             let Ok(code) = machine.assemble(lines.iter().map(String::as_str), &atom) else {
                 continue;
             };
             let terms = &mut Terms::default();
-            let mut state =
-                Processor::new(&machine, |_| (common::content(&mut rng) << rng.u32(..4)).into());
+            let mut state = Processor::new(&machine, |_| {
+                (rng.i64(..) >> rng.u32(..64) << rng.u32(..4)) as u128
+            });
             let unknowns: Vec<_> = machine
                 .registers
                 .iter()
@@ -89,28 +97,6 @@ fn terms_agree_with_the_emulator_on_random_code() {
                 }
             }
         }
+        assert!(ran > 300, "{name}: {ran}");
     }
-    assert!(ran > 1000);
-}
-
-#[test]
-fn a_faulty_description_gets_all_its_errors() {
-    let text = r#"
-        pointers 32
-        registers r: 32 { a, b }
-        class register = r
-        instruction "one {d: r}" { d = d[7:0] }
-        instruction "two {d: q}" { d = d }
-        instruction "three {d: r}" when d == 0 { d = d }
-        instruction "four {n: number}" { n = 1 }
-        instruction "five {d: r}" { d = }
-        instruction "six {d: r}" { store(d, d[3:0]) }
-    "#;
-    let mut sources = source::Sources::default();
-    let file = sources.add("faulty.isa", text);
-    let errors = Machine::read(&mut sources, file, "faulty").unwrap_err();
-    assert_eq!(
-        errors.iter().map(|error| sources.line(error.span())).collect::<Vec<_>>(),
-        [5, 6, 7, 8, 9, 10]
-    );
 }

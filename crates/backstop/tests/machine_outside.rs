@@ -1,0 +1,57 @@
+//! `backstop machine check` with the real assemblers, this processor and qemu.
+
+mod common;
+
+use common::{backstop, list, text};
+use serde_json::Value;
+
+fn check(arguments: &[&str]) -> (i32, Value) {
+    let run = backstop(["machine", "check", "--json"].iter().chain(arguments));
+    (run.status, serde_json::from_str(&run.output).unwrap_or_else(|_| panic!("{}", run.errors)))
+}
+
+#[test]
+fn the_machines_that_can_run_agree_with_the_real_ones() {
+    for name in ["riscv32", "riscv64", "x86_64", "i386", "aarch64"] {
+        let (status, report) = check(&[name]);
+        assert_eq!(status, 0, "{name}: {:#}", report["findings"]);
+        let forms = list(&report, "forms");
+        assert!(forms.len() > 100 && report["assembler"]["refused"].as_u64() > Some(1000));
+        assert!(forms.iter().all(|form| form["states"].as_u64() >= Some(1000)), "{name}");
+    }
+}
+
+#[test]
+fn itanium_agrees_with_its_assembler_and_is_still_undecided() {
+    let (status, report) = check(&["itanium"]);
+    assert_eq!((status, list(&report, "findings")), (3, &[][..]));
+    assert!(text(&report, "unchecked").contains("meaning of itanium is unchecked"));
+}
+
+#[test]
+fn a_file_of_ones_own_is_checked_with_the_tools_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.isa");
+    let description = "include \"aarch64.isa\"\n\
+        instruction \"rev64 {d: r:64}, {a: r:64}\" { d = bytes_reversed_in(a, 32) }\n";
+    std::fs::write(&path, description).unwrap();
+    let tools = ["--cc", "aarch64-linux-gnu-gcc", "--run", "qemu-aarch64"];
+    let arguments =
+        [&[path.to_str().unwrap(), "--instruction", "rev64", "--instruction", "add"], &tools[..]]
+            .concat();
+    let (status, report) = check(&arguments);
+    let [finding] = list(&report, "findings") else { panic!("{report:#}") };
+    assert_eq!((status, text(finding, "kind"), &finding["line"]), (1, "wrong-meaning", &2.into()));
+    assert!(text(finding, "rendered").contains(": expected 0x1000000, actual 0x100000000000000"));
+    assert_eq!(check(&[&arguments[..], &["--jobs", "1"]].concat()).1, report);
+}
+
+#[test]
+fn a_runner_that_runs_nothing_is_no_pass() {
+    for runner in ["true", "false", "qemu-riscv64"] {
+        let run =
+            backstop(["machine", "check", "aarch64", "--instruction", "nop", "--run", runner]);
+        assert_eq!(run.status, 2, "{}", run.output);
+        assert!(run.errors.contains(runner), "{}", run.errors);
+    }
+}
