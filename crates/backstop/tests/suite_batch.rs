@@ -102,6 +102,8 @@ fn a_batch_keeps_each_test_s_warnings() {
     let report = site.json("run s --cc 'cc -Wall' --batch").1;
     assert_eq!([&report["tests"][0]["warned"], &report["tests"][1]["warned"]], [false, true]);
     assert!(site.read(report["tests"][1]["log"].as_str().unwrap()).contains("pass2.c:3"));
+    site.write("cc.sh", "echo careful >&2; exec cc \"$@\"");
+    assert_eq!(site.json("run s --cc 'sh cc.sh' --batch").1["option_sets"][0]["warned"], 2);
 }
 
 #[test]

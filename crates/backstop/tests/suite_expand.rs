@@ -101,6 +101,8 @@ fn a_bom_and_crlf_are_dropped_and_other_bytes_kept() {
         b"\xef\xbb\xbf@def $m()\r\n\xe5\x80\xa4\r\n@def_\r\n@dir d\r\n@file a $m() @file_\r\n@dir_",
     );
     assert_eq!(expanded(&site, "d"), "a=\u{5024}\n");
+    site.write("t.tt", in_dir(ECHO, "@file a $m(1) @file_").replace('\n', "\r"));
+    assert_eq!(expanded(&site, "d"), "a=1\n");
     site.write("t.tt", b"@def $m()\n\x92\x6c\r\xff\n@def_\n@dir d\n@file a $m() @file_\n@dir_");
     expanded(&site, "d");
     assert_eq!(std::fs::read(site.path("out/d/a")).unwrap(), b"\x92\x6c\r\xff\n");

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
-/// A file without its byte-order mark, and with LF for CRLF.
+/// A file without its byte-order mark, and with LF at the end of each line.
 pub(crate) struct File {
     bytes: Vec<u8>,
     span: Span,
@@ -19,7 +19,9 @@ impl File {
         if let Some((encoding, length)) = encoding_rs::Encoding::for_bom(&bytes) {
             bytes = encoding.decode_without_bom_handling(&bytes[length..]).0.as_bytes().to_vec();
         }
-        if memchr::memchr(b'\r', &bytes).is_some() {
+        if memchr::memchr(b'\n', &bytes).is_none() {
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        } else if memchr::memchr(b'\r', &bytes).is_some() {
             let kept = (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             bytes = kept.map(|at| bytes[at]).collect();
         }

@@ -12,6 +12,9 @@ use std::io::Write;
 /// What the driver prints before the first member, and after each with its result.
 pub(super) const MARK: &str = "\n@BATCH@";
 
+/// The file name that the compiler gives for lines that are no member's.
+pub(super) const OWN_LINES: &str = "backstop-batch";
+
 pub(super) fn prefix(index: usize) -> String {
     format!("bs{index}_")
 }
@@ -43,7 +46,7 @@ pub(super) fn merge(units: &[&Unit]) -> Vec<u8> {
         member(&mut text, unit, &prefix(index));
     }
     // Alone, a test may not declare what its headers do. Here the prefix would hide that.
-    text.extend(b"#line 1 \"batch\"\n");
+    let _ = writeln!(text, "#line 1 \"{OWN_LINES}\"");
     let declared =
         units.iter().flat_map(|unit| &unit.names).filter(|(_, at_file_scope)| **at_file_scope);
     for name in declared.map(|(name, _)| &**name).filter(|name| *name != b"main").sorted().dedup() {

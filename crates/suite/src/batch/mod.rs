@@ -25,6 +25,9 @@ const MAX_BYTES: usize = 2 << 20;
 /// For each this many members, a batch gets one more time limit to compile in.
 const MEMBERS_PER_LIMIT: usize = 64;
 
+/// No more is added to a member's warnings once they have this many bytes.
+const MAX_WARNINGS: usize = 16 << 10;
+
 /// A test that is fit for a batch.
 pub(crate) struct Member<'a> {
     pub test: &'a Test,
@@ -160,18 +163,25 @@ fn judge(toolchain: &Toolchain, members: &[Member], ran: &Finished) -> Option<Ve
     (is_quiet(before) && failure_mark(&ran.errors).is_none()).then_some(passes)
 }
 
-/// The compiler's messages on each member. A line without a prefix goes on from the one before.
+/// The compiler's messages on each member. An indented line goes on from the one before, and a
+/// message that names no member, such as the linker's, is for all.
 fn share_out(compiled: &Finished, members: usize) -> Vec<String> {
     let owner_of = |line: &str| {
-        let index =
-            |(at, _): (usize, &str)| line[at + 2..].split_once('_')?.0.parse::<usize>().ok();
-        line.match_indices("bs").filter_map(index).find(|&index| index < members)
+        let index = |(at, _): (usize, &str)| line[at + 2..].split_once('_')?.0.parse().ok();
+        line.match_indices("bs").filter_map(index).find(|&index: &usize| index < members)
     };
-    let (mut messages, mut owner) = (vec![String::new(); members], None);
+    let (mut messages, mut owners) = (vec![String::new(); members], 0..members);
     for line in compiled.output.lines().chain(compiled.errors.lines()) {
-        owner = owner_of(line).or(owner.filter(|_| line.starts_with([' ', '\t'])));
-        if let Some(index) = owner {
-            messages[index] += &(line.replace(&prefix(index), "") + "\n");
+        owners = match owner_of(line) {
+            Some(index) => index..index + 1,
+            None if line.starts_with([' ', '\t']) => owners,
+            None if line.starts_with(merge::OWN_LINES) => 0..0,
+            None => 0..members,
+        };
+        for index in owners.clone() {
+            if messages[index].len() < MAX_WARNINGS {
+                messages[index] += &(line.replace(&prefix(index), "") + "\n");
+            }
         }
     }
     messages
