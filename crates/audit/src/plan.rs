@@ -1,7 +1,7 @@
 //! The instructions that one form is tried with.
 
 use crate::numbers::{FEW_EDGES, Scan, aligned_edges, candidates, scan};
-use crate::sample::{CELL, Filling, PROVISIONAL, Sample, Sampler, Slot, atoms};
+use crate::sample::{CELL, Filling, PROVISIONAL, Sample, Sampler, Setting, Slot, atoms};
 use fastrand::Rng;
 use itertools::Itertools;
 use machine::{Atom, Instruction, Machine};
@@ -90,9 +90,9 @@ struct Planner<'a, 'b> {
     rng: &'b mut Rng,
     plan: Plan<'a>,
     /// For each hole for a number that has been met, numbers that make this form.
-    good: FxHashMap<(usize, usize), Vec<u64>>,
+    good: FxHashMap<Setting, Vec<u64>>,
     /// The holes that have been tried.
-    met: FxHashSet<(usize, usize)>,
+    met: FxHashSet<Setting>,
 }
 
 impl<'a> Plan<'a> {
@@ -136,7 +136,7 @@ impl<'a> Planner<'a, '_> {
         }
         for slot in 0..sample.slots.len() {
             let place = sample.slots[slot].place;
-            let is_new = self.met.insert(place);
+            let is_new = self.met.insert(sample.slots[slot].setting());
             match sample.slots[slot].filling {
                 Filling::Register(_) if is_new => {
                     for word in &self.sampler.representatives {
@@ -152,7 +152,7 @@ impl<'a> Planner<'a, '_> {
             }
         }
         for slot in 0..sample.slots.len() {
-            let filling = match self.good.get(&sample.slots[slot].place) {
+            let filling = match self.good.get(&sample.slots[slot].setting()) {
                 Some(good) => Filling::Number(good[self.rng.usize(..good.len())]),
                 None if matches!(sample.slots[slot].filling, Filling::Cell(_)) => {
                     Filling::Cell([0, 0, 8, -16, 4, 2, 1, 0x7f8, 0x1808][self.rng.usize(..9)])
@@ -173,7 +173,7 @@ impl<'a> Planner<'a, '_> {
         let mut numbers = sample.numbers();
         for attempt in 0..if sample.slots.iter().any(is_number) { 400 } else { 1 } {
             for (slot, number) in sample.slots.iter().zip(&mut numbers) {
-                let good = self.good.get(&slot.place).filter(|_| attempt % 2 == 0);
+                let good = self.good.get(&slot.setting()).filter(|_| attempt % 2 == 0);
                 *number = match (good, self.rng.u32(..5)) {
                     (Some(good), _) => good[self.rng.usize(..good.len())],
                     (_, 0) => self.rng.choice(&slot.constants).copied().unwrap_or(0),
@@ -236,7 +236,7 @@ impl<'a> Planner<'a, '_> {
         good.extend(self.rng.choose_multiple(small, 32));
         let bounds = edges.iter().map(|edge| edge[0]);
         good.extend(bounds.chain(inside.first().copied()).cycle().take(24));
-        self.good.entry(place).or_default().extend(good);
+        self.good.entry(sample.slots[slot].setting()).or_default().extend(good);
     }
 
     fn try_symbol(&mut self, sample: &Sample<'a>, slot: usize) {

@@ -42,6 +42,17 @@ pub struct Slot<'a> {
     pub filling: Filling<'a>,
     /// The numbers in the conditions of that form and of those around it.
     pub constants: Vec<u64>,
+    /// The instruction's own hole that it is, or lies in.
+    within: usize,
+}
+
+/// Tells apart the uses of a hole, whose operand may stand in several places under several conditions.
+pub type Setting = ((usize, usize), usize, Vec<u64>);
+
+impl Slot<'_> {
+    pub fn setting(&self) -> Setting {
+        (self.place, self.within, self.constants.clone())
+    }
 }
 
 /// One instruction.
@@ -176,7 +187,9 @@ impl<'a> Sampler<'a> {
             sample.end.push_str(before);
             let filling = match hole {
                 Hole::Operand(kind) => {
+                    let first = sample.slots.len();
                     self.extend(sample, self.pick_form(kind, rng), &constants, used, rng);
+                    sample.slots[first..].iter_mut().for_each(|slot| slot.within = index);
                     continue;
                 }
                 Hole::Register { class, spelling } => {
@@ -186,7 +199,13 @@ impl<'a> Sampler<'a> {
                 Hole::Symbol { .. } => Filling::Cell(0),
             };
             let (before, constants) = (std::mem::take(&mut sample.end), constants.clone());
-            sample.slots.push(Slot { before, place: (form, index), filling, constants });
+            sample.slots.push(Slot {
+                before,
+                place: (form, index),
+                filling,
+                constants,
+                within: index,
+            });
         }
         sample.end.extend(outline.between.last().map(String::as_str));
     }

@@ -25,6 +25,8 @@ fn refusals(
             }
             text.push('\n');
         }
+        // What is said at the end, as of a pool of constants, must not fall on the last probe.
+        text.push_str(".text\n");
         let finished = folder.assemble(assembler, "probes", &text)?;
         let mut is_news = false;
         for (line, message) in finished.errors.lines().filter_map(complaint) {

@@ -33,16 +33,16 @@ fn a_file_of_ones_own_is_checked_with_the_tools_named() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("mine.isa");
     let description = "include \"aarch64.isa\"\n\
-        instruction \"rev64 {d: r:64}, {a: r:64}\" { d = bytes_reversed_in(a, 32) }\n";
+        instruction \"yield\" { x0 = x0 << 1 }\n";
     std::fs::write(&path, description).unwrap();
     let tools = ["--cc", "aarch64-linux-gnu-gcc", "--run", "qemu-aarch64"];
     let arguments =
-        [&[path.to_str().unwrap(), "--instruction", "rev64", "--instruction", "add"], &tools[..]]
+        [&[path.to_str().unwrap(), "--instruction", "yield", "--instruction", "cmp"], &tools[..]]
             .concat();
     let (status, report) = check(&arguments);
     let [finding] = list(&report, "findings") else { panic!("{report:#}") };
     assert_eq!((status, text(finding, "kind"), &finding["line"]), (1, "wrong-meaning", &2.into()));
-    assert!(text(finding, "rendered").contains(": expected 0x1000000, actual 0x100000000000000"));
+    assert!(text(finding, "rendered").contains("x0: expected 0x2, actual 0x1"));
     assert_eq!(check(&[&arguments[..], &["--jobs", "1"]].concat()).1, report);
 }
 
