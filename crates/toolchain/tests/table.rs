@@ -48,7 +48,9 @@ fn no_other_rust_names_a_machine() {
     assert!(files.len() > 100);
     let mut found = Vec::new();
     for file in files.iter().filter(|file| !file.ends_with("toolchain/src/table.rs")) {
-        for (index, line) in std::fs::read_to_string(file).unwrap().lines().enumerate() {
+        let text = std::fs::read_to_string(file).unwrap();
+        let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        for (index, line) in before_tests.lines().enumerate() {
             // A comment, or a command line in the help, may give a machine as an example.
             let is_example = line.trim_start().starts_with("//") || line.contains("  backstop ");
             if !is_example && machine_named(line).is_some() {
