@@ -46,6 +46,8 @@ pub(crate) struct Survey {
     supports: FxHashMap<Term, Support>,
     /// Products, quotients and remainders, and the terms that contain one.
     hard: FxHashSet<Term>,
+    /// The shift counts and conditions that the places read in tables depend on.
+    steering: Vec<Term>,
 }
 
 /// The operator and operands of a term that SAT solvers reason about badly.
@@ -67,12 +69,29 @@ fn shift_count(terms: &Terms, term: Term) -> Option<Term> {
     }
 }
 
+fn steering(terms: &Terms, cone: &[Term]) -> Vec<Term> {
+    let index = |&term: &Term| match terms.node(term) {
+        Node::Lookup(_, index) => Some(index),
+        _ => None,
+    };
+    let indices: Vec<Term> = cone.iter().filter_map(index).collect();
+    let steers = |term| match terms.node(term) {
+        Node::Ite(test, ..) => Some(test),
+        _ => shift_count(terms, term),
+    };
+    terms.cone(&indices).into_iter().filter_map(steers).collect()
+}
+
 impl Survey {
     /// `None` if the assertions are best left to the SAT solver as they are.
     pub(crate) fn new(terms: &Terms, assertions: &[Term]) -> Option<Survey> {
         let cone = terms.cone(assertions);
-        cone.iter()
-            .find(|&&t| arithmetic(terms.node(t)).is_some() || shift_count(terms, t).is_some())?;
+        let steering = steering(terms, &cone);
+        let is_open =
+            |&t: &Term| arithmetic(terms.node(t)).is_some() || shift_count(terms, t).is_some();
+        if steering.is_empty() && !cone.iter().any(is_open) {
+            return None;
+        }
         let mut supports = FxHashMap::<Term, Support>::default();
         let mut hard = FxHashSet::default();
         for &term in &cone {
@@ -87,7 +106,7 @@ impl Survey {
                 hard.insert(term);
             }
         }
-        Some(Survey { assertions: assertions.to_vec(), cone, supports, hard })
+        Some(Survey { assertions: assertions.to_vec(), cone, supports, hard, steering })
     }
 
     /// How many terms the assertions are made of.
@@ -98,6 +117,13 @@ impl Survey {
     /// Whether anything is multiplied or divided.
     pub(crate) fn is_hard(&self) -> bool {
         !self.hard.is_empty()
+    }
+
+    /// Whether the SAT solver is likely to do better than a split. Shifts alone seldom trouble it,
+    /// and listing their counts can cost far more; but not if they choose a place in a table.
+    pub(crate) fn suits_blasting(&self) -> bool {
+        let has_one_variable = |term| matches!(self.supports[term], Support::Only(_));
+        !self.is_hard() && !self.steering.iter().any(has_one_variable)
     }
 
     /// Conjunctions whose disjunction equals the assertions. Adds the split to `path`.
@@ -136,7 +162,7 @@ impl Survey {
         self.cone.iter().filter_map(|&term| arithmetic(terms.node(term)))
     }
 
-    /// Of the variables whose value would make an operation linear, the one with the fewest.
+    /// Of the variables whose value would make an operation or an index linear, the one with the fewest.
     fn fewest_values(
         &self,
         terms: &mut Terms,
@@ -152,6 +178,7 @@ impl Survey {
             }
         }
         operands.extend(self.cone.iter().filter_map(|&term| shift_count(terms, term)));
+        operands.extend(&self.steering);
         let sole_variable = |operand| match self.supports[&operand] {
             Support::Only(variable) => Some(variable),
             _ => None,

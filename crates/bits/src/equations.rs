@@ -72,7 +72,8 @@ fn self_extension(terms: &mut Terms, assertion: Term) -> Option<Definition> {
     })
 }
 
-/// The definition that fixes the most bits, and of those the nearest to hand.
+/// The definition that fixes the most bits. Of those, one by a whole variable is best, since a
+/// field of a wider one is a poor number to calculate with; and then the nearest to hand.
 fn definition(terms: &mut Terms, assertion: Term) -> Option<Definition> {
     let mut pending = VecDeque::from(equations_in(terms, assertion));
     let mut best: Option<Equation> = None;
@@ -80,7 +81,8 @@ fn definition(terms: &mut Terms, assertion: Term) -> Option<Definition> {
         let Some(equation) = pending.pop_front() else {
             break;
         };
-        if best.is_some_and(|best| terms.width(best.value) >= terms.width(equation.value)) {
+        let merit = |value| (terms.width(value), matches!(terms.node(value), Node::Variable(_)));
+        if best.is_some_and(|best| merit(best.value) >= merit(equation.value)) {
             continue;
         }
         if !matches!(terms.node(equation.term), Node::Variable(_)) {

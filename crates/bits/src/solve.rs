@@ -136,8 +136,7 @@ fn reason(terms: &mut Terms, assertions: Vec<Term>, limits: &mut Limits) -> Answ
             open.push(case);
             continue;
         };
-        // Shifts alone seldom trouble the SAT solver, and listing their counts can cost far more.
-        if !survey.is_hard() && std::mem::take(&mut is_whole) {
+        if is_whole && survey.suits_blasting() {
             match limits.spend_at_most(SHIFT_CONFLICTS, |share| {
                 blast::decide(terms, &case.assertions, share)
             }) {

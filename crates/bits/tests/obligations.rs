@@ -1,7 +1,8 @@
 //! The obligations that the solver exists for, at full width.
 
 use backstop_bits::Limits;
-use support::words::{Query, variable};
+use itertools::iproduct;
+use support::words::{Query, constant, variable};
 
 mod support {
     pub mod hard_queries;
@@ -85,4 +86,47 @@ fn slightly_short_shifts_are_refuted() {
         }
     }
     check(queries);
+}
+
+/// Every way of rounding a reciprocal, on each side of every bound that makes it exact.
+#[test]
+fn reciprocals_of_unknown_divisors_agree_with_brute_force() {
+    let mut queries = Vec::new();
+    for (signed, shift, least) in iproduct!([false, true], 5..10, [0, 1, 2]) {
+        for (added, raised, spread) in iproduct!(-2..3, 0..3, 0..2) {
+            let (x, d) = (variable("x", 4).extend(16, signed), variable("d", 4).extend(16, false));
+            let top = (1 << shift) + added;
+            let estimate = (x * ((d * spread + top).udiv(d) + raised)).ashr(shift);
+            let goal = (estimate - x.ashr(15)).equals(x.sdiv(d));
+            let dividends = if signed { -8..8 } else { 0..16 };
+            let right = iproduct!(dividends, least..16).all(|(x, d): (i128, i128)| {
+                // Division by zero is as in SMT-LIB.
+                let multiplier = (d * spread + top).checked_div(d).unwrap_or(-1) + raised;
+                let quotient = x.checked_div(d).unwrap_or(if x < 0 { 1 } else { -1 });
+                ((x * multiplier) >> shift) + i128::from(x < 0) == quotient
+            });
+            let name = format!("({spread} d + {top}) / d + {raised}, d >= {least}, {signed}");
+            let query = if right { Query::right } else { Query::wrong };
+            queries.push(query(name, &[!d.ult(least)], goal));
+        }
+    }
+    assert!(queries.iter().filter(|query| !query.satisfiable).count() > 50);
+    check(queries);
+}
+
+#[test]
+fn one_reciprocal_is_proved_for_every_divisor_of_a_word() {
+    for signed in [false, true] {
+        let (x, d) = (variable("x", 32).extend(130, signed), variable("d", 32).extend(130, false));
+        let goal = |shift: i128, raised: i128| {
+            let multiplier = constant(130, 1 << shift).udiv(d) + raised;
+            ((x * multiplier).ashr(shift) - x.ashr(129)).equals(x.sdiv(d))
+        };
+        let given = [!d.equals(0)];
+        check(vec![
+            Query::right("rounded up", &given, goal(64, 1)),
+            Query::wrong("rounded down", &given, goal(64, 0)),
+            Query::wrong("too short", &given, goal(48, 1)),
+        ]);
+    }
 }

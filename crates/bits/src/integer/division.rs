@@ -50,7 +50,7 @@ impl Integers {
     }
 
     /// The quotient rounded towards zero, or 0 if the divisor is.
-    fn quotient(&mut self, dividend: &Number, divisor: &Number) -> Number {
+    pub(super) fn quotient(&mut self, dividend: &Number, divisor: &Number) -> Number {
         let (dividend, divisor) = (self.tighten(dividend.clone()), self.tighten(divisor.clone()));
         if divisor.is_zero() {
             return divisor;

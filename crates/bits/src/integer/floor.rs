@@ -40,6 +40,9 @@ impl Integers {
     }
 
     fn rewrite_floor(&mut self, number: &Number, divisor: &IBig, fuel: u32) -> Option<Number> {
+        if let Some(quotient) = self.undo_reciprocal(&number.form, divisor) {
+            return Some(quotient);
+        }
         // A floor with two values is a sign test, which any large enough divisor makes alike.
         let range = number.range.floor(divisor);
         if (&range.high - &range.low).is_one() {

@@ -15,6 +15,7 @@ mod floor;
 mod interval;
 mod operators;
 mod polynomial;
+mod reciprocal;
 #[cfg(test)]
 mod tests;
 

@@ -153,6 +153,23 @@ impl Polynomial {
         rest
     }
 
+    /// `(factor, rest)` with `self = atom * factor + rest`, if neither of them has `atom`.
+    pub(super) fn factor_out(&self, atom: AtomId) -> Option<(Polynomial, Polynomial)> {
+        let (mut factor, mut rest) = (Polynomial::default(), self.clone());
+        rest.summands.retain(|(monomial, _)| !monomial.contains(&atom));
+        for (monomial, coefficient) in &self.summands {
+            let others: Monomial = monomial.iter().copied().filter(|&id| id != atom).collect();
+            match monomial.len() - others.len() {
+                0 => {}
+                1 if others.is_empty() => factor.constant = coefficient.clone(),
+                1 => factor.summands.push((others, coefficient.clone())),
+                _ => return None,
+            }
+        }
+        factor.summands.sort();
+        Some((factor, rest))
+    }
+
     /// The product, where an atom that `is_bit` equals its square.
     pub(super) fn times(&self, other: &Polynomial, is_bit: impl Fn(AtomId) -> bool) -> Polynomial {
         let mut product = other.scaled(&self.constant);
