@@ -74,7 +74,15 @@ impl Instance {
         self.plain_assignment_in(spec, (0..spec.machine.registers.len()).collect())
     }
 
-    /// The same, of registers in `usable` wherever a slot's class has one.
+    /// Whether there is one. Only a temp minds what the code spells, which is slow to find out.
+    pub(crate) fn has_plain_assignment(&self, spec: &Spec) -> bool {
+        let has_temp = self.registers.iter().any(|slot| slot.role == Role::Temp);
+        let sets = (RegisterSet::default(), (0..spec.machine.registers.len()).collect());
+        !has_temp && self.extend_plainly(sets, &mut Vec::new(), &mut 0)
+            || self.plain_assignment(spec).is_some()
+    }
+
+    /// A plain assignment of registers in `usable` wherever a slot's class has one.
     pub fn plain_assignment_in(&self, spec: &Spec, usable: RegisterSet) -> Option<Vec<usize>> {
         let mut chosen = Vec::new();
         let sets = (self.spelled_registers(spec), usable);

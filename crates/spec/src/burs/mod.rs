@@ -82,6 +82,7 @@ pub(crate) fn read(
         names.insert(linkage::AGREEMENT, rule.span);
         reader.spec.rules.push(rule);
     }
+    let mut written = Vec::new();
     for item in &items {
         if let Item::Rule(syntax) = item {
             if let Some(first) = names.insert(&syntax.name.text, syntax.name.span) {
@@ -90,10 +91,11 @@ pub(crate) fn read(
                         .also(first, "first here"),
                 );
             }
-            let rule = reader.rule(syntax, &mut errors);
-            reader.spec.rules.extend(rule);
+            written.push(&**syntax);
         }
     }
+    let rules = reader.rules(&written, &mut errors);
+    reader.spec.rules.extend(rules);
     reader.spec.language = reader.language();
     let mut spec = errors.finish(reader.spec)?;
     crate::infer::infer_contracts(&mut spec);

@@ -144,7 +144,7 @@ impl Reader<'_> {
             .for_each(|expr| self.definitions.check_names(expr, &local, &mut own));
         self.check_code(clauses.emit.as_deref().unwrap_or_default(), &local, &mut own);
         let fit = own.is_empty() && !uses_broken;
-        errors.extend(own.into_sorted().into_iter().map(|error| error.in_rule(&rule.name.text)));
+        errors.extend(own.into_sorted());
         fit
     }
 

@@ -263,11 +263,26 @@ fn outcome(parser: &mut Parser) -> Result<Outcome> {
     Ok(Outcome::Yield(Yield { span: parser.since(start), name, nonterminal, suffixes, arguments }))
 }
 
+/// A register of a rule, which may be an operand's field, as in `m.base`.
+fn register(parser: &mut Parser) -> Result<Name> {
+    let name = parser.name("a register's name")?;
+    if !parser.eat(".") {
+        return Ok(name);
+    }
+    let field = parser.name("a field")?;
+    Ok(Name { text: format!("{}.{}", name.text, field.text), span: name.span.to(field.span) })
+}
+
+/// Two or more.
+fn registers(parser: &mut Parser) -> Result<Vec<Name>> {
+    let mut names = vec![register(parser)?];
+    while parser.eat(",") || parser.at_plain_name() {
+        names.push(register(parser)?);
+    }
+    if names.len() < 2 { Err(parser.expected("another register's name")) } else { Ok(names) }
+}
+
 fn clause(parser: &mut Parser, clauses: &mut Clauses) -> Result<bool> {
-    let registers = |parser: &mut Parser| match parser.names("a register's name")? {
-        names if names.len() >= 2 => Ok(names),
-        _ => Err(parser.expected("another register's name")),
-    };
     if parser.eat("for") {
         clauses.loops.push(parser.for_loop()?);
     } else if parser.eat("with") {
@@ -279,7 +294,7 @@ fn clause(parser: &mut Parser, clauses: &mut Clauses) -> Result<bool> {
     } else if parser.eat("temp") {
         clauses.temps.extend(parser.names("a name for the register")?);
     } else if parser.eat("pin") {
-        let name = parser.name("a register's name")?;
+        let name = register(parser)?;
         parser.expect("in")?;
         clauses.pins.push((name, parser.name("a register or a class")?));
     } else if parser.eat("tie") {

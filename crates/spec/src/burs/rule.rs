@@ -7,6 +7,7 @@ use crate::{Condition, Instance, MAX_INSTANCES, Path, Purpose, Role, Rule, Stand
 use formula::{Expr, ExprKind, Int, Leaf, Locals, Loop, Name, Result, Value};
 use ir::{Op, Place, Type};
 use itertools::Itertools;
+use rayon::prelude::*;
 use source::{Diagnostic, Diagnostics, Span};
 
 /// The most nodes in a pattern.
@@ -15,39 +16,64 @@ const MAX_PATTERN_NODES: usize = 64;
 const MAX_WEIGHT: u32 = 10_000;
 
 impl<'a> Reader<'a> {
-    pub(super) fn rule(
-        &mut self,
-        syntax: &'a RuleSyntax,
-        errors: &mut Diagnostics,
-    ) -> Option<Rule> {
-        if !self.check_names(syntax, errors) {
-            return None;
-        }
-        let mut own = Diagnostics::default();
-        let (purpose, unfolded) = match &syntax.head {
-            Head::Copies(copy) => {
-                (copy.purpose, self.copy_instance(syntax, copy, &mut own).map(|only| vec![only]))
-            }
-            Head::Covers(pattern, outcome) => {
-                let outcome = outcome.as_ref();
-                match (Op::named(&pattern.head.text).filter(|op| op.is_linkage()), &self.spec.abi) {
-                    (None, _) => {
-                        (Purpose::Covers, self.instances(syntax, pattern, outcome, &mut own))
-                    }
-                    (Some(op), Some(abi)) => {
-                        let only =
-                            self.linkage_instance(abi, syntax, (op, pattern, outcome), &mut own);
-                        (Purpose::Linkage, only.map(|only| vec![only]))
-                    }
-                    (Some(_), None) => return Some(self.without_abi(syntax, pattern)),
-                }
-            }
+    /// Unfolds the rules, which keep their order.
+    pub(super) fn rules(&mut self, all: &[&'a RuleSyntax], errors: &mut Diagnostics) -> Vec<Rule> {
+        // A copy adds a contract. The others change nothing, and so can be unfolded side by side.
+        let copy = |syntax: &&'a RuleSyntax| {
+            let Head::Copies(copy) = &syntax.head else { return None };
+            let mut own = Diagnostics::default();
+            let only = self.check_names(syntax, &mut own).then(|| {
+                let only = self.copy_instance(syntax, copy, &mut own);
+                (copy.purpose, only.map(|only| vec![only]))
+            });
+            Some(self.with_errors(syntax, only, own))
         };
-        let instances = own.keep(unfolded).unwrap_or_default();
+        let copies: Vec<_> = all.iter().map(copy).collect();
+        let each = |(syntax, copy): (&&'a RuleSyntax, Option<_>)| match &syntax.head {
+            Head::Covers(pattern, outcome) => self.rule(syntax, pattern, outcome.as_ref()),
+            Head::Copies(_) => copy.unwrap_or_default(),
+        };
+        let (rules, found): (Vec<_>, Vec<_>) = all.par_iter().zip(copies).map(each).unzip();
+        errors.extend(found.into_iter().flatten());
+        rules.into_iter().flatten().collect()
+    }
+
+    fn rule(
+        &self,
+        syntax: &'a RuleSyntax,
+        pattern: &'a Pattern,
+        outcome: Option<&Outcome>,
+    ) -> (Option<Rule>, Vec<Diagnostic>) {
+        let mut own = Diagnostics::default();
+        if !self.check_names(syntax, &mut own) {
+            return self.with_errors(syntax, None, own);
+        }
+        let linkage = Op::named(&pattern.head.text).filter(|op| op.is_linkage());
+        let unfolded = match (linkage, &self.spec.abi) {
+            (None, _) => (Purpose::Covers, self.instances(syntax, pattern, outcome, &mut own)),
+            (Some(op), Some(abi)) => {
+                let only = self.linkage_instance(abi, syntax, (op, pattern, outcome), &mut own);
+                (Purpose::Linkage, only.map(|only| vec![only]))
+            }
+            (Some(_), None) => return (Some(self.without_abi(syntax, pattern)), Vec::new()),
+        };
+        self.with_errors(syntax, Some(unfolded), own)
+    }
+
+    /// The rule, unless it was unfit to be unfolded, and all of its errors.
+    fn with_errors(
+        &self,
+        syntax: &RuleSyntax,
+        unfolded: Option<(Purpose, Result<Vec<Instance>>)>,
+        mut own: Diagnostics,
+    ) -> (Option<Rule>, Vec<Diagnostic>) {
         let name = &syntax.name.text;
-        errors.extend(own.into_sorted().into_iter().map(|error| error.in_rule(name)));
-        let weight = errors.keep(self.weight(&syntax.clauses)).unwrap_or(1);
-        Some(Rule { weight, ..self.unfolded(name, syntax.span, purpose, instances) })
+        let rule = unfolded.map(|(purpose, instances)| {
+            let instances = own.keep(instances).unwrap_or_default();
+            let weight = own.keep(self.weight(&syntax.clauses)).unwrap_or(1);
+            Rule { weight, ..self.unfolded(name, syntax.span, purpose, instances) }
+        });
+        (rule, own.into_sorted().into_iter().map(|error| error.in_rule(name)).collect())
     }
 
     /// The rule that `instances` are all of.
@@ -251,7 +277,7 @@ impl<'a> Reader<'a> {
         )) {
             instance.paths = paths;
         }
-        if instance.plain_assignment(&self.spec).is_none() {
+        if !instance.has_plain_assignment(&self.spec) {
             let error = Diagnostic::mistyped(
                 syntax.span,
                 "no choice of registers meets this rule's constraints",
@@ -315,9 +341,14 @@ impl<'a> Reader<'a> {
             instance.tied.extend(slots.into_iter().tuple_combinations::<(_, _)>());
         }
         for names in &clauses.aparts {
-            for other in &names[1..] {
-                instance.apart.push((slot(&names[0])?, slot(other)?));
-            }
+            // An operand with fields stands for all of their registers.
+            let slots = |name: &Name| match locals.get(&name.text) {
+                Some(&Value::Operand(index)) => Ok(instance.operands[index].registers.to_vec()),
+                _ => slot(name).map(|only| vec![only]),
+            };
+            let others = names[1..].iter().map(slots).collect::<Result<Vec<_>>>()?.concat();
+            let pairs = slots(&names[0])?.into_iter().cartesian_product(others);
+            instance.apart.extend(pairs);
         }
         for name in &clauses.clobbers {
             instance.clobbers = instance.clobbers | self.classes.find(name)?;
