@@ -48,10 +48,13 @@ fn each_file_is_tested_and_in_the_table() {
 fn the_condition_that_the_thesis_found_is_reported() {
     let path = project("examples/thesis/cnv_reg_zxt.burs");
     let (status, report) = json("check", &path, &[]);
-    let [overlap, wrong] = list(&report, "findings") else { panic!("{report}") };
-    assert!(status == 1 && overlap["kind"] == "overlap" && wrong["kind"] == "wrong-rule");
-    assert!(text(overlap, "message").contains("`cnv_reg_zxt` overlaps `cnv_reg_down`"));
-    assert!(wrong["rule"] == "cnv_reg_zxt" && text(wrong, "rendered").contains("`zxt8`"));
+    let findings = list(&report, "findings");
+    assert!(status == 1 && findings.iter().all(|finding| finding["rule"] == "cnv_reg_zxt"));
+    let says = |kind: &str, words: &str| {
+        findings.iter().any(|it| it["kind"] == kind && text(it, "rendered").contains(words))
+    };
+    assert!(says("overlap", "`cnv_reg_zxt` overlaps `cnv_reg_down`"));
+    assert!(says("wrong-rule", "no instruction `zxt8`"));
 
     // That one character is the whole cause of both.
     let source = std::fs::read_to_string(&path).unwrap();

@@ -33,6 +33,7 @@ impl Pool {
     /// The pool, unless no defined tree meets the conditions.
     pub fn new(spec: &Spec, instance: &Instance, chosen: &[Int]) -> Option<Pool> {
         let mut edges = models(spec, instance, chosen)?;
+        edges.iter_mut().for_each(|row| part_labels(instance, chosen, row));
         let (base, mut others) = (edges[0].clone(), Vec::new());
         let mut literals = vec![I256::ZERO];
         let printed =
@@ -46,6 +47,9 @@ impl Pool {
                 )
             });
         }
+        // Where a number must be aligned, its edge is the last multiple before a bound.
+        let rounded = literals.iter().unique().cartesian_product(1..=4u32);
+        literals.extend(rounded.map(|(&literal, bits)| (literal >> bits) << bits).collect_vec());
         literals.extend((0..=64).map(|power| I256::ONE << power));
         let near = literals
             .into_iter()
@@ -135,6 +139,16 @@ impl Pool {
             }
         }
         numbers
+    }
+}
+
+/// Moves each label to a place of its own, if it may go. Where they coincide, no way is wrong.
+fn part_labels(instance: &Instance, chosen: &[Int], row: &mut [I256]) {
+    for slot in instance.numbers.iter().positions(|each| each.kind == NumberKind::Label) {
+        let kept = std::mem::replace(&mut row[slot], I256::from((slot as u64 + 1) * LABELS));
+        if !admits(instance, chosen, row) {
+            row[slot] = kept;
+        }
     }
 }
 
