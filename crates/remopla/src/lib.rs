@@ -1,0 +1,21 @@
+//! Symbolic pushdown models: read from Remopla, `.pds` and Boolean programs, written as Remopla,
+//! measured, and run along a witness.
+
+mod expr;
+mod model;
+mod read;
+mod replay;
+mod size;
+mod witness;
+mod write;
+
+pub use expr::{Expr, MAX_SHIFT, Op, Quantifier, Time};
+pub use model::{
+    Assign, Cells, Choice, Frame, Kind, Location, Model, Module, Point, Rule, Target, Value, Var,
+    Variable,
+};
+pub use read::{Format, read};
+pub use replay::{MAX_TRACE_STEPS, ReplayError, Step, replay};
+pub use size::Size;
+pub use witness::{Join, Lineage, Move, Origin, Run, Valuation, Witness};
+pub use write::write;

@@ -1,0 +1,490 @@
+//! Boolean programs, with the meaning that Moped 1 gives them.
+
+use super::declarations::unknown_define;
+use super::tokens::{Class, Token, Tokens};
+use super::{Parsed, normal};
+use crate::{
+    Assign, Expr, Frame, Kind, Model, Module, Op, Point, Target, Time, Value, Var, Variable,
+};
+use rustc_hash::FxHashMap;
+use source::Diagnostic;
+
+const LATER: Point = Point(u32::MAX);
+/// The most values that a function returns.
+const MAX_RESULTS: usize = 1000;
+
+/// A right side: an expression, or `schoose[yes, no]`. A `*` is `schoose[F, F]`.
+enum Chosen {
+    Is(Expr),
+    Between(Expr, Expr),
+}
+
+struct Function {
+    frame: Frame,
+    parameters: usize,
+    results: usize,
+}
+
+/// A call, which is finished when all functions are known.
+struct Call<'a> {
+    rule: usize,
+    name: Token<'a>,
+    arguments: Vec<Chosen>,
+    targets: usize,
+}
+
+struct Reader<'a> {
+    tokens: Tokens<'a>,
+    model: Model,
+    globals: FxHashMap<&'a str, Var>,
+    results: Vec<Var>,
+    functions: FxHashMap<&'a str, Function>,
+    calls: Vec<Call<'a>>,
+    // The rest is about the function being read.
+    frame: Frame,
+    locals: FxHashMap<&'a str, Var>,
+    returned: usize,
+    enforced: Option<Expr>,
+    may_prime: bool,
+    labels: FxHashMap<&'a str, Point>,
+    jumps: Vec<(usize, Token<'a>)>,
+    /// The rules that go on to whichever statement is read next.
+    open: Vec<usize>,
+}
+
+pub fn read(tokens: Tokens, defines: &[(String, i128)]) -> Parsed<Model> {
+    unknown_define(defines, &[], tokens.peek())?;
+    let mut reader = Reader {
+        tokens,
+        model: Model::default(),
+        globals: FxHashMap::default(),
+        results: Vec::new(),
+        functions: FxHashMap::default(),
+        calls: Vec::new(),
+        frame: Frame::TOP,
+        locals: FxHashMap::default(),
+        returned: 0,
+        enforced: None,
+        may_prime: false,
+        labels: FxHashMap::default(),
+        jumps: Vec::new(),
+        open: Vec::new(),
+    };
+    reader.declarations()?;
+    reader.globals = std::mem::take(&mut reader.locals);
+    while reader.tokens.peek().class != Class::End {
+        reader.function()?;
+    }
+    if reader.model.start.is_empty() {
+        return Err(Diagnostic::syntax(reader.tokens.peek().span, "there is no `main`").into());
+    }
+    for call in std::mem::take(&mut reader.calls) {
+        reader.finish(call)?;
+    }
+    Ok(reader.model)
+}
+
+fn operator(text: &str) -> Option<(Op, u8)> {
+    Some(match text {
+        "=>" => (Op::Or, 1),
+        "|" | "||" => (Op::Or, 2),
+        "^" => (Op::Xor, 3),
+        "&" | "&&" => (Op::And, 4),
+        "=" => (Op::Iff, 5),
+        "!=" => (Op::Xor, 5),
+        _ => return None,
+    })
+}
+
+fn check_count(at: Token, what: &str, wanted: usize, found: usize) -> Parsed<()> {
+    if wanted == found {
+        return Ok(());
+    }
+    let message = format!("the number of {what} should be {wanted}, and is {found}");
+    Err(Diagnostic::mistyped(at.span, message).into())
+}
+
+impl<'a> Reader<'a> {
+    fn separated<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while items.is_empty() || self.tokens.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn parenthesised<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        self.tokens.expect("(")?;
+        let items = if self.tokens.is(")") { Vec::new() } else { self.separated(item)? };
+        self.tokens.expect(")")?;
+        Ok(items)
+    }
+
+    fn declare(&mut self) -> Parsed<()> {
+        let name = self.tokens.name()?;
+        let frame = Some(self.frame).filter(|&frame| frame != Frame::TOP);
+        let (text, kind) = (name.text.to_owned(), Kind::Bool);
+        let var =
+            self.model.declare(Variable { name: text, kind, cells: None, frame, is_result: false });
+        match self.locals.insert(name.text, var) {
+            Some(_) => Err(Diagnostic::duplicate(name.span, "variable", name.text).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn declarations(&mut self) -> Parsed<()> {
+        while self.tokens.eat("decl") {
+            self.separated(Self::declare)?;
+            self.tokens.expect(";")?;
+        }
+        Ok(())
+    }
+
+    /// The first `count` of the hidden globals that carry results.
+    fn results(&mut self, count: usize) -> Vec<Var> {
+        while self.results.len() < count {
+            let (name, kind) = (format!("ret{}", self.results.len() + 1), Kind::Bool);
+            let variable = Variable { name, kind, cells: None, frame: None, is_result: true };
+            self.results.push(self.model.declare(variable));
+        }
+        self.results[..count].to_vec()
+    }
+
+    fn result_count(&mut self) -> Parsed<usize> {
+        if self.tokens.eat("void") {
+            return Ok(0);
+        } else if !self.tokens.eat("bool") {
+            return Err(self.tokens.expected("`void` or `bool`"));
+        } else if !self.tokens.eat("<") {
+            return Ok(1);
+        }
+        let count = self.tokens.peek().text.parse().ok().filter(|&count| count <= MAX_RESULTS);
+        let count =
+            count.ok_or_else(|| self.tokens.expected(&format!("a number up to {MAX_RESULTS}")))?;
+        self.tokens.take();
+        self.tokens.expect(">")?;
+        Ok(count)
+    }
+
+    fn function(&mut self) -> Parsed<()> {
+        self.returned = self.result_count()?;
+        let name = self.tokens.name()?;
+        self.frame = Frame(self.model.modules.len() as u32);
+        self.model.modules.push(Module { name: name.text.to_owned(), ..Module::default() });
+        (self.locals, self.labels, self.enforced) = Default::default();
+        let parameters = self.parenthesised(Self::declare)?.len();
+        let function = Function { frame: self.frame, parameters, results: self.returned };
+        if self.functions.insert(name.text, function).is_some() {
+            return Err(Diagnostic::duplicate(name.span, "function", name.text).into());
+        }
+        self.tokens.expect("begin")?;
+        self.declarations()?;
+        if self.tokens.eat("enforce") {
+            self.enforced = Some(self.expression(0)?);
+            self.tokens.expect(";")?;
+        }
+        if name.text == "main" {
+            let start = self.arrive();
+            self.model.start.push(start);
+            self.go_on(start, self.enforced.iter().cloned().collect(), Vec::new(), name.line);
+        }
+        self.model[self.frame].entry = Some(Point(self.model.points.len() as u32));
+        self.statements()?;
+        let end = self.arrive();
+        self.return_from(end, None)?;
+        self.tokens.expect("end")?;
+        for (rule, label) in std::mem::take(&mut self.jumps) {
+            let point = self.labels.get(label.text).ok_or_else(|| {
+                Diagnostic::unknown(label.span, "label", label.text, self.labels.keys().copied())
+            })?;
+            self.model.rules[rule].to = Target::Step(*point);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, call: Call) -> Parsed<()> {
+        let Call { rule, name, arguments, targets } = call;
+        let callee = self.functions.get(name.text).ok_or_else(|| {
+            Diagnostic::unknown(name.span, "function", name.text, self.functions.keys().copied())
+        })?;
+        check_count(name, "arguments", callee.parameters, arguments.len())?;
+        if targets > 0 {
+            check_count(name, "results", callee.results, targets)?;
+        }
+        let module = &self.model[callee.frame];
+        let (guard, mut assigns) = assign(&module.locals, Time::Callee, arguments);
+        assigns.retain(|assign| assign.expr().is_some());
+        let entry = module.entry.unwrap_or(LATER);
+        let rule = &mut self.model.rules[rule];
+        let resume = rule.to.next().unwrap_or(LATER);
+        (rule.to, rule.guard, rule.assigns) = (Target::Call { entry, resume }, guard, assigns);
+        Ok(())
+    }
+
+    fn lead_to(&mut self, point: Point) {
+        for rule in std::mem::take(&mut self.open) {
+            self.model.rules[rule].to = Target::Step(point);
+        }
+    }
+
+    fn arrive(&mut self) -> Point {
+        let point = self.model.add_point(self.frame, self.tokens.peek().line);
+        self.lead_to(point);
+        point
+    }
+
+    fn go_on(&mut self, from: Point, guard: Vec<Expr>, assigns: Vec<Assign>, line: u32) -> usize {
+        let rule = self.model.add_rule((from, Target::Step(LATER)), guard, assigns, line);
+        self.open.push(rule);
+        rule
+    }
+
+    /// A step within the function, after which its `enforce` must hold.
+    fn step(
+        &mut self,
+        from: Point,
+        (guard, assigns): (Vec<Expr>, Vec<Assign>),
+        line: u32,
+    ) -> usize {
+        let is_pure = assigns.is_empty();
+        let rule = self.go_on(from, guard, assigns, line);
+        match self.enforced.clone() {
+            Some(enforced) if is_pure => self.model.rules[rule].guard.push(enforced),
+            Some(enforced) => {
+                let after = self.arrive();
+                self.go_on(after, vec![enforced], Vec::new(), line);
+            }
+            None => {}
+        }
+        rule
+    }
+
+    fn statements(&mut self) -> Parsed<()> {
+        self.tokens.enter()?;
+        while !["", "end", "fi", "else", "elsif", "od"].contains(&self.tokens.peek().text) {
+            let point = self.arrive();
+            if self.tokens.is_name_before(":") {
+                let label = self.tokens.take();
+                if self.labels.insert(label.text, point).is_some() {
+                    return Err(Diagnostic::duplicate(label.span, "label", label.text).into());
+                }
+                self.model[point].label = Some(label.text.to_owned());
+                self.tokens.take();
+            }
+            self.statement(point)?;
+        }
+        self.tokens.leave();
+        Ok(())
+    }
+
+    fn statement(&mut self, from: Point) -> Parsed<()> {
+        let first = self.tokens.peek();
+        if first.class == Class::Name {
+            self.assignment(from)?;
+            return self.tokens.expect(";");
+        }
+        let (error, mut guard) = (self.tokens.position, Vec::new());
+        match self.tokens.take().text {
+            "if" => return self.conditional(from),
+            "while" => {
+                let otherwise = self.branch(from, "do")?;
+                self.lead_to(from);
+                self.step(from, (otherwise, Vec::new()), first.line);
+                return self.tokens.expect("od");
+            }
+            "return" => {
+                let values = (!self.tokens.is(";")).then(|| self.separated(Self::chosen));
+                self.return_from(from, values.transpose()?.map(|values| (first, values)))?;
+                return self.tokens.expect(";");
+            }
+            "constrain" => {
+                self.constrain(from, first.line)?;
+                return self.tokens.expect(";");
+            }
+            "goto" => {
+                let rule = self.step(from, Default::default(), first.line);
+                self.open.clear();
+                self.jumps.push((rule, self.tokens.name()?));
+                return self.tokens.expect(";");
+            }
+            "assert" | "assume" => guard.extend(self.decider()?),
+            "print" => drop(self.parenthesised(Self::chosen)?),
+            "skip" => {}
+            _ => {
+                self.tokens.position = error;
+                return Err(self.tokens.expected("a statement"));
+            }
+        }
+        self.step(from, (guard, Vec::new()), first.line);
+        self.tokens.expect(";")
+    }
+
+    /// A relation without frame conditions, in which `'x` is the new value of `x`.
+    fn constrain(&mut self, from: Point, line: u32) -> Parsed<()> {
+        self.may_prime = true;
+        let conditions = Vec::from_iter(self.decider()?);
+        self.may_prime = false;
+        let number = self.go_on(from, Vec::new(), Vec::new(), line);
+        let after = self.arrive();
+        let mut rule = self.model.rules[number].clone();
+        normal::relation(&self.model, &mut rule, conditions);
+        self.model.rules[number] = rule;
+        self.step(after, Default::default(), line);
+        Ok(())
+    }
+
+    /// A condition, `keyword`, and the statements that it guards. Gives the other way's guard.
+    fn branch(&mut self, from: Point, keyword: &str) -> Parsed<Vec<Expr>> {
+        let condition = self.decider()?;
+        self.tokens.expect(keyword)?;
+        self.step(from, (Vec::from_iter(condition.clone()), Vec::new()), self.model[from].line);
+        self.statements()?;
+        Ok(Vec::from_iter(condition.map(Expr::negated)))
+    }
+
+    fn conditional(&mut self, mut from: Point) -> Parsed<()> {
+        let mut leaving = Vec::new();
+        loop {
+            let otherwise = self.branch(from, "then")?;
+            leaving.append(&mut self.open);
+            self.step(from, (otherwise, Vec::new()), self.model[from].line);
+            if !self.tokens.eat("elsif") {
+                break;
+            }
+            from = self.arrive();
+        }
+        if self.tokens.eat("else") {
+            self.statements()?;
+        }
+        self.open.append(&mut leaving);
+        self.tokens.expect("fi")
+    }
+
+    fn return_from(&mut self, from: Point, values: Option<(Token, Vec<Chosen>)>) -> Parsed<()> {
+        let results = self.results(self.returned);
+        let (guard, assigns) = match values {
+            Some((keyword, values)) => {
+                check_count(keyword, "results", results.len(), values.len())?;
+                assign(&results, Time::New, values)
+            }
+            None => (Vec::new(), results.into_iter().map(Assign::any).collect()),
+        };
+        self.model.add_rule((from, Target::Return), guard, assigns, self.model[from].line);
+        Ok(())
+    }
+
+    fn assignment(&mut self, mut from: Point) -> Parsed<()> {
+        let (first, mut targets) = (self.tokens.peek(), Vec::new());
+        if !self.tokens.is_name_before("(") {
+            targets = self.separated(Self::variable)?;
+            if !itertools::Itertools::all_unique(&mut targets.iter()) {
+                return Err(Diagnostic::syntax(
+                    self.tokens.since(first),
+                    "a variable is assigned twice",
+                )
+                .into());
+            }
+            self.tokens.expect(":=")?;
+        }
+        let values = if self.tokens.is_name_before("(") {
+            let (name, arguments) = (self.tokens.take(), self.parenthesised(Self::chosen)?);
+            let rule = self.go_on(from, Vec::new(), Vec::new(), first.line);
+            self.calls.push(Call { rule, name, arguments, targets: targets.len() });
+            if targets.is_empty() {
+                return Ok(());
+            }
+            from = self.arrive();
+            self.results(targets.len()).into_iter().map(|var| Chosen::Is(Expr::old(var))).collect()
+        } else {
+            self.separated(Self::chosen)?
+        };
+        check_count(first, "values", targets.len(), values.len())?;
+        self.step(from, assign(&targets, Time::New, values), first.line);
+        Ok(())
+    }
+
+    fn variable(&mut self) -> Parsed<Var> {
+        let name = self.tokens.name()?;
+        self.locals.get(name.text).or(self.globals.get(name.text)).copied().ok_or_else(|| {
+            let known = self.locals.keys().chain(self.globals.keys()).copied();
+            Diagnostic::unknown(name.span, "variable", name.text, known).into()
+        })
+    }
+
+    /// A condition in parentheses. A `*` gives none.
+    fn decider(&mut self) -> Parsed<Option<Expr>> {
+        self.tokens.expect("(")?;
+        self.tokens.start_expression();
+        let is_free = self.tokens.eat("*") || self.tokens.eat("?");
+        let condition = if is_free { None } else { Some(self.expression(0)?) };
+        self.tokens.expect(")")?;
+        Ok(condition)
+    }
+
+    fn chosen(&mut self) -> Parsed<Chosen> {
+        self.tokens.start_expression();
+        if self.tokens.eat("*") || self.tokens.eat("?") {
+            return Ok(Chosen::Between(Expr::Truth(false), Expr::Truth(false)));
+        } else if !self.tokens.eat("schoose") {
+            return Ok(Chosen::Is(self.expression(0)?));
+        }
+        self.tokens.expect("[")?;
+        let yes = self.expression(0)?;
+        self.tokens.expect(",")?;
+        let no = self.expression(0)?;
+        self.tokens.expect("]")?;
+        Ok(Chosen::Between(yes, no))
+    }
+
+    fn expression(&mut self, loosest: u8) -> Parsed<Expr> {
+        let mut left = self.operand()?;
+        while let Some((op, binding)) = operator(self.tokens.peek().text)
+            && binding > loosest
+        {
+            left = if self.tokens.is("=>") { left.negated() } else { left };
+            self.tokens.operator()?;
+            left = Expr::binary(op, left, self.expression(binding)?);
+        }
+        Ok(left)
+    }
+
+    fn operand(&mut self) -> Parsed<Expr> {
+        self.tokens.enter()?;
+        let token = self.tokens.peek();
+        let operand = match token.text {
+            "T" | "1" | "F" | "0" => Expr::Truth(["T", "1"].contains(&self.tokens.take().text)),
+            _ if self.tokens.eat("!") || self.tokens.eat("~") => self.operand()?.negated(),
+            _ if self.may_prime && self.tokens.eat("'") => {
+                Expr::read(self.variable()?, Time::New, None)
+            }
+            _ if self.tokens.eat("(") => {
+                let inner = self.expression(0)?;
+                self.tokens.expect(")")?;
+                inner
+            }
+            _ if token.class == Class::Name => Expr::old(self.variable()?),
+            _ => return Err(self.tokens.expected("a Boolean expression")),
+        };
+        self.tokens.leave();
+        Ok(operand)
+    }
+}
+
+/// The guard and the writes that give `targets` their `values`.
+fn assign(targets: &[Var], time: Time, values: Vec<Chosen>) -> (Vec<Expr>, Vec<Assign>) {
+    let (mut guard, mut assigns) = (Vec::new(), Vec::new());
+    for (&var, value) in targets.iter().zip(values) {
+        let mut assign = Assign { time, ..Assign::any(var) };
+        match value {
+            Chosen::Is(value) => assign.value = Value::Is(value),
+            Chosen::Between(Expr::Truth(false), Expr::Truth(false)) => {}
+            Chosen::Between(yes, no) => {
+                let new = Expr::read(var, time, None);
+                guard.push(Expr::any([yes.clone().negated(), new.clone()]));
+                guard.push(Expr::any([yes, no.negated(), new.negated()]));
+            }
+        }
+        assigns.push(assign);
+    }
+    (guard, assigns)
+}

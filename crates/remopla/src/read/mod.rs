@@ -1,0 +1,69 @@
+//! The three readers. Each lowers statements to rules as it goes.
+
+mod assignments;
+mod boolean;
+mod declarations;
+mod expression;
+mod normal;
+mod parser;
+mod raw;
+mod statements;
+mod tokens;
+
+use crate::{Choice, Model, Value};
+use source::{Diagnostic, FileId, Sources};
+use std::path::Path;
+
+/// The most cells in an array, and the most instances of nested quantifiers.
+const MAX_CELLS: i128 = 1 << 16;
+/// The most bits in all variables.
+const MAX_BITS: u64 = 1 << 24;
+
+type Parsed<T> = Result<T, Box<Diagnostic>>;
+
+/// A language of models.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Remopla, the language of Moped 2.
+    Remopla,
+    /// Moped 1's pushdown systems.
+    Pds,
+    /// Boolean programs, as Moped 1 reads them.
+    Boolean,
+}
+
+impl Format {
+    /// The format that a file's extension names: `.pds`, `.bp`, or else Remopla.
+    pub fn of(path: &Path) -> Format {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "pds" => Format::Pds,
+            Some(extension) if extension == "bp" => Format::Boolean,
+            _ => Format::Remopla,
+        }
+    }
+}
+
+/// Reads a model, stopping at its first error. `defines` override the file's own constants.
+pub fn read(
+    sources: &Sources,
+    file: FileId,
+    format: Format,
+    defines: &[(String, i128)],
+) -> Result<Model, Box<Diagnostic>> {
+    let whole = sources.whole(file);
+    let tokens = tokens::Tokens::new(sources.text(whole), whole, format)?;
+    let mut model = match format {
+        Format::Remopla => parser::Parser::new(tokens, format).remopla(defines)?,
+        Format::Pds => parser::Parser::new(tokens, format).pds(defines)?,
+        Format::Boolean => boolean::read(tokens, defines)?,
+    };
+    if model.variables.iter().map(|variable| variable.bits()).sum::<u64>() > MAX_BITS {
+        let message = format!("the variables have over {MAX_BITS} bits in all");
+        return Err(Diagnostic::limit(whole.part(0..0), message).into());
+    }
+    let values = model.rules.iter_mut().flat_map(|rule| &mut rule.assigns);
+    for (id, assign) in (0..).zip(values.filter(|assign| assign.expr().is_none())) {
+        assign.value = Value::Any(Choice(id));
+    }
+    Ok(model)
+}
