@@ -64,6 +64,9 @@ pub enum Command {
     Compile(crate::compile::Options),
     /// Make a covering array from a PICT, ACTS, CASA or DIMACS model
     Cover(crate::cover::Options),
+    /// Pushdown models in Remopla: shrink them, and check what is reachable
+    #[command(subcommand)]
+    Model(crate::model::Command),
     /// C test suites: expand testgen2's templates, and run the tests
     #[command(subcommand)]
     Suite(crate::suite::Command),

@@ -8,6 +8,7 @@ mod json;
 mod junit;
 mod load;
 mod machine_check;
+mod model;
 mod output;
 mod progress;
 mod real;
@@ -57,6 +58,7 @@ fn main() -> ExitCode {
     let run = |sources: &mut Sources| match &command {
         Command::Compile(options) => compile::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),
+        Command::Model(command) => model::run(sources, &common, command),
         Command::Suite(command) => suite::run(sources, &common, command),
         Command::Machine(MachineCommand::Check(options)) => {
             machine_check::run(sources, &common, options)

@@ -1,0 +1,196 @@
+//! The figures of docs/model-benchmarks.md. Build `backstop` with the same profile first.
+
+mod translate;
+
+use clap::Parser;
+use itertools::Itertools;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+#[derive(Parser)]
+enum Job {
+    /// Print the Remopla for one of the programs in examples/remopla/benchmark
+    Translate { program: PathBuf, bits: u32 },
+    /// Time `model check` with and without its reductions, at 4 to 8 bits
+    Reduction {
+        /// The seconds after which a run is left out
+        #[arg(long, default_value = "20")]
+        time: String,
+    },
+    /// Time `model reduce` on models of up to 100,000 statements
+    Growth,
+    /// Time `model check` and Moped 1.0.15 on the examples in a folder
+    Moped { moped: PathBuf, examples: PathBuf },
+}
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    match Job::parse() {
+        Job::Translate { program, bits } => {
+            print!("{}", translate::translate(&read(&program), bits))
+        }
+        Job::Reduction { time } => reduction(&folder.path().join("model.rem"), &time),
+        Job::Growth => growth(folder.path()),
+        Job::Moped { moped, examples } => against_moped(&moped, &examples),
+    }
+}
+
+fn read(path: &Path) -> String {
+    std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
+fn programs() -> Vec<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/remopla/benchmark");
+    folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted().collect()
+}
+
+fn backstop(job: &str, model: &Path) -> Command {
+    let own = std::env::current_exe().unwrap();
+    let mut command = Command::new(own.parent().unwrap().with_file_name("backstop"));
+    command.args(["model", job]).arg(model);
+    command
+}
+
+/// The exit status, the output, and the least seconds of up to five runs within half a second.
+fn timed(command: &mut Command) -> (i32, String, f64) {
+    let (first, mut least) = (Instant::now(), f64::MAX);
+    for run in 1.. {
+        let started = Instant::now();
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        least = least.min(started.elapsed().as_secs_f64());
+        if run == 5 || first.elapsed().as_secs_f64() > 0.5 {
+            let status = output.status.code().filter(|&status| status != 2);
+            let status = status.unwrap_or_else(|| panic!("{command:?}: {output:?}"));
+            return (status, String::from_utf8_lossy(&output.stdout).into(), least);
+        }
+    }
+    unreachable!()
+}
+
+fn reduction(model: &Path, limit: &str) {
+    println!("| Program | 4 bits | 5 bits | 6 bits | 7 bits | 8 bits |\n|---|---|---|---|---|---|");
+    let mut pairs = Vec::new();
+    for program in programs() {
+        let mut is_over = [false; 2];
+        let mut cell = |bits| {
+            std::fs::write(model, translate::translate(&read(&program), bits)).unwrap();
+            let runs = [0, 1].map(|side| {
+                let mut command = backstop("check", model);
+                command.args(["--label", translate::FAILURE, "--time", limit]);
+                command.args((side == 0).then_some("--no-reduce"));
+                // What ran out of time at one width is not tried at the next.
+                let run = (!is_over[side]).then(|| timed(&mut command)).filter(|run| run.0 != 3);
+                is_over[side] = run.is_none();
+                run
+            });
+            if let [Some(alone), Some(reduced)] = &runs {
+                assert_eq!(alone.0, reduced.0, "{} at {bits} bits", program.display());
+                pairs.push((bits, alone.2, reduced.2));
+            }
+            runs.map(|run| run.map_or("out".into(), |run| format!("{:.3}", run.2))).join(" / ")
+        };
+        let cells = (4..=8).map(&mut cell).join(" | ");
+        println!("| {} | {cells} |", program.file_stem().unwrap().display());
+    }
+    let totals = |bits: std::ops::RangeInclusive<u32>| {
+        let pairs = pairs.iter().filter(|pair| bits.contains(&pair.0));
+        let (alone, reduced) = pairs.fold((0.0, 0.0), |sums, it| (sums.0 + it.1, sums.1 + it.2));
+        format!("{alone:.2} / {reduced:.2} = {:.1}", alone / reduced)
+    };
+    println!("| total | {} |", (4..=8).map(|bits| totals(bits..=bits)).join(" | "));
+    let ratios = pairs.iter().map(|pair| pair.1 / pair.2).sorted_by(f64::total_cmp).collect_vec();
+    let median = ratios[ratios.len() / 2].midpoint(ratios[(ratios.len() - 1) / 2]);
+    println!(
+        "\nOver {} pairs: {}, and the median ratio is {median:.1}",
+        pairs.len(),
+        totals(4..=8)
+    );
+}
+
+/// Programs of about `size` bytecodes, of three shapes.
+fn large_programs(size: usize) -> [(&'static str, String); 3] {
+    let step = |it: usize| {
+        format!("if (a < {}) {{ b = a + g; }} else {{ g = b; a = a - 1; }}\n", it % 200)
+    };
+    let function = |it: usize| {
+        let call = if it == 0 { "b".into() } else { format!("f{}(b, a)", it - 1) };
+        format!(
+            "int f{it}(a, b) {{ {} while (a < b) {{ a = a + 1; }} return {call}; }}\n",
+            step(it)
+        )
+    };
+    let (count, main) = (size / 26, "void main(a, b)");
+    let shared = |it: usize| format!("x{it} = f0(a, b); if (x{it} > b) {{ a = x{it}; }}\n");
+    [
+        (
+            "one long module",
+            format!("static g; {main} {{ {} assert a != b; }}", (0..size / 14).map(step).join("")),
+        ),
+        (
+            "many modules",
+            format!(
+                "static g; {} {main} {{ assert f{}(a, b) != 3; }}",
+                (0..count).map(function).join(""),
+                count - 1
+            ),
+        ),
+        (
+            "many variables and calls",
+            format!(
+                "static g; {} {main} {{ {} assert a != b; }}",
+                function(0),
+                (0..size / 9).map(shared).join("")
+            ),
+        ),
+    ]
+}
+
+fn growth(folder: &Path) {
+    println!("| Shape | Statements | Every label | One label |\n|---|---|---|---|");
+    let (model, reduced) = (folder.join("model.rem"), folder.join("reduced.rem"));
+    for (shape, size) in (0..3).cartesian_product([1000, 10_000, 100_000]) {
+        let (name, program) = &large_programs(size)[shape];
+        let text = translate::translate(program, 8);
+        std::fs::write(&model, &text).unwrap();
+        let times = [&[][..], &["--label", translate::FAILURE]].map(|label| {
+            format!(
+                "{:.2} s",
+                timed(backstop("reduce", &model).arg("-o").arg(&reduced).args(label)).2
+            )
+        });
+        let statements = text.lines().filter(|line| line.contains(": ")).count();
+        println!("| {name} | {statements} | {} |", times.join(" | "));
+    }
+}
+
+fn against_moped(moped: &Path, examples: &Path) {
+    let mut runs = vec![
+        ("lock.pds", "q:err", ""),
+        ("lock-error.pds", "q:err", ""),
+        ("plot.pds", "q:main1", ""),
+    ];
+    runs.extend([("heapify.pds", "q:error", ""), ("lock.bp", "E", ""), ("lock2.bp", "E", "")]);
+    runs.extend(["bebop_10.bp", "bebop_100.bp", "bebop_800.bp"].map(|file| (file, "reach", "")));
+    for file in ["quicksort_withvars.pds", "quicksort_random.pds"] {
+        runs.extend(
+            ["", "K=4", "N=4 K=1", "N=5 K=1", "N=4 M=10 K=2"]
+                .map(|defines| (file, "q:error", defines)),
+        );
+    }
+    println!("| Model | Defines | Moped | Backstop |\n|---|---|---|---|");
+    let mut totals = [0.0; 2];
+    for (file, label, defines) in runs {
+        let (path, flags) =
+            (examples.join(file), defines.split_whitespace().map(|it| format!("-D{it}")));
+        let mode = if file.ends_with(".bp") { "-br" } else { "-r" };
+        let theirs = timed(
+            Command::new(moped).args([mode, "-s0"]).args(flags.clone()).arg(&path).arg(label),
+        );
+        let ours = timed(backstop("check", &path).args(["--label", label]).args(flags));
+        assert_eq!(theirs.1.trim(), ["NO.", "YES."][ours.0 as usize], "{file} {defines}");
+        totals = [totals[0] + theirs.2, totals[1] + ours.2];
+        println!("| {file} | {defines} | {:.3} s | {:.3} s |", theirs.2, ours.2);
+    }
+    println!("| total | | {:.2} s | {:.2} s |", totals[0], totals[1]);
+}

@@ -1,0 +1,156 @@
+//! `backstop model`: reduces and checks pushdown models.
+
+mod options;
+mod report;
+mod trace;
+mod watch;
+
+pub use options::Command;
+
+use crate::arguments::Common;
+use crate::{Refusal, Status, json, load, output};
+use options::{Check, Reduce, Shared};
+use pushdown::Exhausted;
+use reduce::{Answer, Undecided};
+use remopla::{Format, Model, Point, Size};
+use serde_json::json;
+use source::Sources;
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Generated models are large.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+pub fn run(sources: &mut Sources, common: &Common, command: &Command) -> Result<Status, Refusal> {
+    match command {
+        Command::Reduce(options) => reduce(sources, common, options),
+        Command::Check(options) => check(sources, common, options),
+    }
+}
+
+fn read(sources: &mut Sources, common: &Common, options: &Shared) -> Result<Model, Refusal> {
+    let Shared { path, defines, .. } = options;
+    let file =
+        sources.read_up_to(path, MAX_FILE_BYTES).map_err(|error| load::unreadable(path, error))?;
+    output::check_destination(common, sources)?;
+    remopla::read(sources, file, Format::of(path), defines)
+        .map_err(|error| Refusal::Input(vec![*error]))
+}
+
+fn locate(model: &mut Model, options: &Shared, label: &str) -> Result<Vec<Point>, Refusal> {
+    let points = model.locate(label);
+    if !points.is_empty() {
+        return Ok(points);
+    }
+    let bare = label.rsplit(':').next().unwrap_or(label);
+    let nearest = source::nearest(bare, model.labels().map(|(label, _)| label));
+    let hint = nearest.map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
+    Err(Refusal::Usage(format!("unknown label `{label}` in `{}`{hint}", options.path.display())))
+}
+
+/// The name of a limit in JSON, and what to tell the user.
+fn explain(undecided: Undecided) -> (&'static str, String) {
+    match undecided {
+        Undecided::Exhausted(Exhausted::Time) => ("time", "the time ran out; see `--time`".into()),
+        Undecided::Exhausted(Exhausted::Memory) => {
+            ("memory", "the memory ran out; see `--memory`".into())
+        }
+        Undecided::Unreplayable(line) => {
+            ("replay", format!("the path found fails at line {line}, which is a bug in Backstop"))
+        }
+    }
+}
+
+fn check(sources: &mut Sources, common: &Common, options: &Check) -> Result<Status, Refusal> {
+    let (started, Check { shared, label, no_reduce }) = (Instant::now(), options);
+    let mut model = read(sources, common, shared)?;
+    let goals = locate(&mut model, shared, label)?;
+    let passes = if *no_reduce { Vec::new() } else { shared.passes() };
+    let (model, timed_out) = (Arc::new(model), Err(Undecided::Exhausted(Exhausted::Time)));
+    let own = model.clone();
+    let answer = watch::within_limits(shared, started, move |effort| {
+        reduce::check(&own, &goals, &passes, effort)
+    })?;
+    let (status, text) = match answer.unwrap_or(timed_out) {
+        Ok(Answer::Unreachable) if common.json => {
+            (Status::Well, json::text(json!({"label": label, "reachable": false})))
+        }
+        Ok(Answer::Unreachable) => (Status::Well, format!("`{label}` is unreachable\n")),
+        Ok(Answer::Reachable(steps)) if common.json => {
+            (Status::Errors, trace::json(&model, label, steps.as_deref()))
+        }
+        Ok(Answer::Reachable(steps)) => {
+            (Status::Errors, trace::text(&model, label, steps.as_deref()))
+        }
+        Err(undecided) if common.json => {
+            let object =
+                json!({"label": label, "reachable": null, "undecided": explain(undecided).0});
+            (Status::Undecided, json::text(object))
+        }
+        Err(undecided) => {
+            (Status::Undecided, format!("`{label}` is undecided: {}\n", explain(undecided).1))
+        }
+    };
+    output::write(common, &text)?;
+    Ok(status)
+}
+
+fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<Status, Refusal> {
+    let (started, &Reduce { ref shared, ref labels, exact, steps }) = (Instant::now(), options);
+    let passes = shared.passes();
+    if Format::of(&shared.path) != Format::Remopla {
+        return Err(Refusal::Usage(
+            "`model reduce` reads Remopla; only `model check` reads .pds and .bp files".into(),
+        ));
+    } else if exact && !passes.contains(&reduce::Pass::Replace) {
+        return Err(Refusal::Usage(
+            "`--exact` serves the reduction `replace`, which is turned off".into(),
+        ));
+    }
+    let mut model = read(sources, common, shared)?;
+    let (before, mut goals) = (Size::of(&model), Vec::new());
+    for label in labels {
+        locate(&mut model.clone(), shared, label)?;
+        // A label is kept as a whole, in every control state.
+        goals.extend(model.locate(label.rsplit(':').next().unwrap_or(label)));
+    }
+    let reduced = watch::within_limits(shared, started, move |effort| {
+        let goals = Some(goals).filter(|goals| !goals.is_empty());
+        reduce::reduce(
+            &model,
+            &reduce::Options { passes, goals, exact: exact.then_some(effort), steps },
+        )
+    })?;
+    // `-o` is for the model, so the report always goes to a standard stream.
+    let to_terminal = Common { output: None, ..*common };
+    let reduced = match reduced.unwrap_or(Err(Exhausted::Time)) {
+        Ok(reduced) => reduced,
+        Err(limit) => {
+            let (name, reason) = explain(Undecided::Exhausted(limit));
+            let _ = writeln!(std::io::stderr(), "nothing was written: {reason}");
+            if common.json {
+                output::write(&to_terminal, &json::text(json!({"undecided": name})))?;
+            }
+            return Ok(Status::Undecided);
+        }
+    };
+    let text = remopla::write(&reduced.model);
+    // What is reported is the size of the text, read as any other model is.
+    let written = sources.add("the reduced model", &text);
+    let written = remopla::read(sources, written, Format::Remopla, &[]);
+    let after = Size::of(&written.map_err(|error| Refusal::Input(vec![*error]))?);
+    let report = report::Report { before, after, reduced: &reduced, is_exact: exact };
+    match (&common.output, common.json) {
+        (Some(path), is_json) => {
+            output::write_file(path, &text)?;
+            output::write(&to_terminal, &if is_json { report.json(None) } else { report.text() })?;
+        }
+        (None, true) => output::write(common, &report.json(Some(&text)))?,
+        (None, false) => {
+            output::write(common, &text)?;
+            let _ = std::io::stderr().write_all(report.text().as_bytes());
+        }
+    }
+    Ok(Status::Well)
+}
