@@ -19,8 +19,8 @@ const NODE_BYTES: u64 = 40;
 /// The most levels. The library recurses over them.
 const MAX_LEVELS: usize = 1 << 20;
 /// The nodes and cache entries of the first attempt, which costs nothing to set up.
-const SMALL: (usize, usize) = (1 << 17, 1 << 15);
-const LARGE_CACHE: usize = 1 << 21;
+const SMALL: (usize, usize) = (1 << 18, 1 << 16);
+const LARGE_CACHE: usize = 1 << 20;
 /// The fewest nodes at which garbage is collected.
 const FIRST_COLLECTION: usize = 1 << 22;
 

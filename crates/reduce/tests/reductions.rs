@@ -99,6 +99,12 @@ fn calls_and_branches_that_do_not_bear_on_the_label_vanish() {
 }
 
 #[test]
+fn a_long_chain_of_operators_is_written_so_that_it_can_be_read_again() {
+    let body = format!("int x, y; y = x{};", " ^ y".repeat(600));
+    assert_eq!(Size::of(&reduced(&main_of(&body), &[], None)).variables, 2);
+}
+
+#[test]
 fn wide_arithmetic_is_exact() {
     for (body, wanted) in [
         ("int x(32), y(32); x = 4294967295; y = x + 1; hit: skip;", false),

@@ -5,17 +5,16 @@ mod expr;
 mod model;
 mod read;
 mod replay;
+mod rule;
 mod size;
 mod witness;
 mod write;
 
 pub use expr::{Expr, MAX_SHIFT, Op, Quantifier, Time};
-pub use model::{
-    Assign, Cells, Choice, Frame, Kind, Location, Model, Module, Point, Rule, Target, Value, Var,
-    Variable,
-};
+pub use model::{Cells, Frame, Kind, Location, Model, Module, Point, Var, Variable};
 pub use read::{Format, read};
 pub use replay::{MAX_TRACE_STEPS, ReplayError, Step, replay};
+pub use rule::{Assign, Choice, Rule, Target, Value};
 pub use size::Size;
 pub use witness::{Join, Lineage, Move, Origin, Run, Valuation, Witness};
 pub use write::write;

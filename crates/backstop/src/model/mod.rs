@@ -111,9 +111,8 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
     let mut model = read(sources, common, shared)?;
     let (before, mut goals) = (Size::of(&model), Vec::new());
     for label in labels {
-        locate(&mut model.clone(), shared, label)?;
         // A label is kept as a whole, in every control state.
-        goals.extend(model.locate(label.rsplit(':').next().unwrap_or(label)));
+        goals.extend(locate(&mut model, shared, label.rsplit(':').next().unwrap_or(label))?);
     }
     let reduced = watch::within_limits(shared, started, move |effort| {
         let goals = Some(goals).filter(|goals| !goals.is_empty());

@@ -39,6 +39,7 @@ fn is_enclosed(operand: &Expr, outer: Op, is_right: bool) -> bool {
     let Expr::Binary(inner, ..) = operand else { return matches!(operand, Expr::Quantified(..)) };
     let (inside, outside) = (symbol(*inner).1, symbol(outer).1);
     match outer {
+        _ if *inner == outer && !is_right => false,
         Op::And | Op::Or => inner.is_logical() && *inner != outer,
         Op::Xor | Op::Iff => true,
         _ => inside == 6 || outside == 6 || inside < outside || inside == outside && is_right,

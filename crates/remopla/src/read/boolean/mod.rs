@@ -1,23 +1,18 @@
 //! Boolean programs, with the meaning that Moped 1 gives them.
 
+mod values;
+
 use super::declarations::unknown_define;
 use super::tokens::{Class, Token, Tokens};
 use super::{Parsed, normal};
-use crate::{
-    Assign, Expr, Frame, Kind, Model, Module, Op, Point, Target, Time, Value, Var, Variable,
-};
+use crate::{Assign, Expr, Frame, Kind, Model, Module, Point, Target, Time, Var, Variable};
 use rustc_hash::FxHashMap;
 use source::Diagnostic;
+use values::{Chosen, assign};
 
 const LATER: Point = Point(u32::MAX);
 /// The most values that a function returns.
 const MAX_RESULTS: usize = 1000;
-
-/// A right side: an expression, or `schoose[yes, no]`. A `*` is `schoose[F, F]`.
-enum Chosen {
-    Is(Expr),
-    Between(Expr, Expr),
-}
 
 struct Function {
     frame: Frame,
@@ -82,18 +77,6 @@ pub fn read(tokens: Tokens, defines: &[(String, i128)]) -> Parsed<Model> {
         reader.finish(call)?;
     }
     Ok(reader.model)
-}
-
-fn operator(text: &str) -> Option<(Op, u8)> {
-    Some(match text {
-        "=>" => (Op::Or, 1),
-        "|" | "||" => (Op::Or, 2),
-        "^" => (Op::Xor, 3),
-        "&" | "&&" => (Op::And, 4),
-        "=" => (Op::Iff, 5),
-        "!=" => (Op::Xor, 5),
-        _ => return None,
-    })
 }
 
 fn check_count(at: Token, what: &str, wanted: usize, found: usize) -> Parsed<()> {
@@ -402,89 +385,4 @@ impl<'a> Reader<'a> {
         self.step(from, assign(&targets, Time::New, values), first.line);
         Ok(())
     }
-
-    fn variable(&mut self) -> Parsed<Var> {
-        let name = self.tokens.name()?;
-        self.locals.get(name.text).or(self.globals.get(name.text)).copied().ok_or_else(|| {
-            let known = self.locals.keys().chain(self.globals.keys()).copied();
-            Diagnostic::unknown(name.span, "variable", name.text, known).into()
-        })
-    }
-
-    /// A condition in parentheses. A `*` gives none.
-    fn decider(&mut self) -> Parsed<Option<Expr>> {
-        self.tokens.expect("(")?;
-        self.tokens.start_expression();
-        let is_free = self.tokens.eat("*") || self.tokens.eat("?");
-        let condition = if is_free { None } else { Some(self.expression(0)?) };
-        self.tokens.expect(")")?;
-        Ok(condition)
-    }
-
-    fn chosen(&mut self) -> Parsed<Chosen> {
-        self.tokens.start_expression();
-        if self.tokens.eat("*") || self.tokens.eat("?") {
-            return Ok(Chosen::Between(Expr::Truth(false), Expr::Truth(false)));
-        } else if !self.tokens.eat("schoose") {
-            return Ok(Chosen::Is(self.expression(0)?));
-        }
-        self.tokens.expect("[")?;
-        let yes = self.expression(0)?;
-        self.tokens.expect(",")?;
-        let no = self.expression(0)?;
-        self.tokens.expect("]")?;
-        Ok(Chosen::Between(yes, no))
-    }
-
-    fn expression(&mut self, loosest: u8) -> Parsed<Expr> {
-        let mut left = self.operand()?;
-        while let Some((op, binding)) = operator(self.tokens.peek().text)
-            && binding > loosest
-        {
-            left = if self.tokens.is("=>") { left.negated() } else { left };
-            self.tokens.operator()?;
-            left = Expr::binary(op, left, self.expression(binding)?);
-        }
-        Ok(left)
-    }
-
-    fn operand(&mut self) -> Parsed<Expr> {
-        self.tokens.enter()?;
-        let token = self.tokens.peek();
-        let operand = match token.text {
-            "T" | "1" | "F" | "0" => Expr::Truth(["T", "1"].contains(&self.tokens.take().text)),
-            _ if self.tokens.eat("!") || self.tokens.eat("~") => self.operand()?.negated(),
-            _ if self.may_prime && self.tokens.eat("'") => {
-                Expr::read(self.variable()?, Time::New, None)
-            }
-            _ if self.tokens.eat("(") => {
-                let inner = self.expression(0)?;
-                self.tokens.expect(")")?;
-                inner
-            }
-            _ if token.class == Class::Name => Expr::old(self.variable()?),
-            _ => return Err(self.tokens.expected("a Boolean expression")),
-        };
-        self.tokens.leave();
-        Ok(operand)
-    }
-}
-
-/// The guard and the writes that give `targets` their `values`.
-fn assign(targets: &[Var], time: Time, values: Vec<Chosen>) -> (Vec<Expr>, Vec<Assign>) {
-    let (mut guard, mut assigns) = (Vec::new(), Vec::new());
-    for (&var, value) in targets.iter().zip(values) {
-        let mut assign = Assign { time, ..Assign::any(var) };
-        match value {
-            Chosen::Is(value) => assign.value = Value::Is(value),
-            Chosen::Between(Expr::Truth(false), Expr::Truth(false)) => {}
-            Chosen::Between(yes, no) => {
-                let new = Expr::read(var, time, None);
-                guard.push(Expr::any([yes.clone().negated(), new.clone()]));
-                guard.push(Expr::any([yes, no.negated(), new.negated()]));
-            }
-        }
-        assigns.push(assign);
-    }
-    (guard, assigns)
 }
