@@ -42,7 +42,10 @@ pub fn within_limits<T: Send + 'static>(
         }
         let (elapsed, is_over) = (started.elapsed(), left <= TICK && deadline.is_some());
         let [steps, nodes] = [&effort.steps, &effort.nodes].map(|it| HumanCount(it.load(Relaxed)));
-        let progress = format!("{:.0} s: {steps} steps, {nodes} nodes", elapsed.as_secs_f64());
+        let progress = match steps.0 {
+            0 => format!("{:.0} s: reducing", elapsed.as_secs_f64()),
+            _ => format!("{:.0} s: {steps} steps, {nodes} nodes", elapsed.as_secs_f64()),
+        };
         if bar.is_hidden() && (elapsed >= next_log || is_over) {
             let _ = writeln!(std::io::stderr(), "{progress}");
             next_log += next_log.min(Duration::from_secs(30));

@@ -64,21 +64,32 @@ pub fn reachable(model: &Model) -> FxHashSet<Point> {
     let mut left: Vec<_> =
         globals.flat_map(|it| arrive(Context::Initial(0), model.start[0], it)).collect();
     let (mut seen, mut steps) = (FxHashSet::default(), FxHashMap::default());
+    // After an `undef`, many states have the same long list of successors. It is followed once.
+    let (mut lists, mut numbers, mut followed) =
+        (Vec::new(), FxHashMap::default(), FxHashSet::default());
     let mut callers: FxHashMap<Context, FxHashSet<(Context, Point, u64)>> = FxHashMap::default();
     let mut exits: FxHashMap<Context, FxHashSet<u64>> = FxHashMap::default();
     while let Some((context, point, state)) = left.pop() {
         if !seen.insert((context, point, state)) {
             continue;
         }
-        let found: &Vec<_> = steps.entry((point, state)).or_insert_with(|| {
-            let rules = leaving.get(&point).into_iter().flatten();
-            rules
-                .flat_map(|rule| {
-                    checker.successors(rule, state).into_iter().map(|it| (rule.to, it))
+        let found: &Vec<usize> = steps.entry((point, state)).or_insert_with(|| {
+            let number = |rule: &&Rule| {
+                let list = (rule.to, checker.successors(rule, state));
+                *numbers.entry(list.clone()).or_insert_with(|| {
+                    lists.push(list);
+                    lists.len() - 1
                 })
-                .collect()
+            };
+            leaving.get(&point).into_iter().flatten().map(number).collect()
         });
-        for &(to, (after, arguments, unset)) in found {
+        let new = found
+            .iter()
+            .filter(|&&list| followed.insert((context, list)))
+            .map(|&list| &lists[list]);
+        for (to, (after, arguments, unset)) in
+            new.flat_map(|(to, list)| list.iter().map(|&it| (*to, it)))
+        {
             match (to, context) {
                 (Target::Step(next), _) => left.push((context, next, after)),
                 (Target::Call { entry, resume }, _) => {

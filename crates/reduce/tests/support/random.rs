@@ -34,6 +34,8 @@ struct Generator {
     labels: usize,
     /// In how many statements of a hundred there is a label.
     density: u32,
+    /// And in how many there is a way round.
+    detours: u32,
     /// Whether to use the rarer parts of the language.
     is_exotic: bool,
     bound: Vec<String>,
@@ -45,6 +47,7 @@ const JUMPS: [&str; 2] = ["@near", "@far"];
 pub fn model(seed: u64) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     let (density, is_exotic) = ([5, 15, 40][random.usize(..3)], random.bool());
+    let detours = [0, 40, 80][random.usize(..3)];
     let (globals, modules, scope, bound) = Default::default();
     Generator {
         random,
@@ -54,6 +57,7 @@ pub fn model(seed: u64) -> String {
         result: None,
         labels: 0,
         density,
+        detours,
         is_exotic,
         bound,
     }
@@ -101,22 +105,22 @@ impl Generator {
     }
 
     fn model(mut self) -> String {
-        let global_bits = self.random.u32(0..5);
+        let global_bits = self.random.u32(0..5 - u32::from(self.is_exotic));
         self.globals = self.variables("g", global_bits);
         let mut text = "define DEFAULT_INT_BITS 2\nenum colour { red, green, blue };\n".to_owned();
-        text += "struct pair { int low(1); bool flag; };\n";
+        text += "struct pair { int low(1); bool flag; };\nint unread(1);\n";
         text.extend(self.globals.iter().map(|global| format!("{};\n", global.declaration)));
-        let compound = self.pick(&[Type::Struct, Type::Array("[2]", false), Type::Bool]);
+        // Each type of result has a hidden global, which multiplies the states.
+        let compound = self.pick(&[Type::Struct, Type::Array("[2]", false), Type::Int]);
+        let plain = self.pick(&[Type::Int, Type::Int, Type::Bool]);
+        let result_type = if self.is_exotic { compound } else { plain };
         let (mut heads, mut locals) = (Vec::new(), Vec::new());
         for number in 0..self.random.usize(1..5) {
-            let bits = self.random.u32(2..9 - global_bits);
+            let bits = self.random.u32(2..7 - global_bits);
             let mut parameters = self.variables("v", bits);
             locals
                 .push(parameters.split_off(self.random.usize(..=parameters.len()).min(3 * number)));
-            let other = if self.is_exotic { compound } else { Type::Bool };
-            let result = self
-                .pick(&[None, None, Some(Type::Int), Some(Type::Int), Some(other)])
-                .filter(|_| number > 0);
+            let result = Some(result_type).filter(|_| number > 0 && self.chance(60));
             let written = match result {
                 None => "void",
                 Some(Type::Int) => self.pick(&["int", "int(1)", "enum colour"]),
@@ -180,6 +184,9 @@ impl Generator {
                 };
             }
         }
+        for _ in 1..if module.name == "m0" { self.modules.len() } else { 0 } {
+            text += &format!("if :: true -> {} :: true -> skip; fi;\n", self.call());
+        }
         let length = self.random.usize(1..9);
         text += &self.statements(length, 0);
         text += &format!("{}\n{}\n}}\n", self.probe(), self.return_statement());
@@ -198,7 +205,12 @@ impl Generator {
     fn statements(&mut self, count: usize, depth: u32) -> String {
         let mut one = |_| {
             let label = if self.chance(self.density) { self.label() + ": " } else { String::new() };
-            label + &self.statement(depth)
+            let statement = self.statement(depth);
+            // So much can block that, with no way round it, little would be reached.
+            match self.chance(self.detours) {
+                true => format!("{label}if :: true -> {statement} :: true -> skip; fi;"),
+                false => label + &statement,
+            }
         };
         (0..count).map(&mut one).join("\n") + "\n"
     }
@@ -227,6 +239,7 @@ impl Generator {
             }
             61..64 if self.is_exotic => format!("skip ({});", self.relation()),
             64..66 if self.is_exotic => self.raw_rules(),
+            66..71 => format!("unread = {};", self.integer(1)),
             _ => self.assignments() + ";",
         }
     }
