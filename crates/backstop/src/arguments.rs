@@ -83,7 +83,7 @@ pub enum MachineCommand {
     Check(crate::machine_check::Options),
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Common {
     /// Print one JSON object
     #[arg(long, global = true)]
@@ -145,6 +145,8 @@ pub struct Testing {
     pub max: Option<usize>,
     #[command(flatten)]
     pub real: crate::real::Options,
+    #[command(flatten)]
+    pub through_c: crate::through_c::Options,
 }
 
 pub fn positive(text: &str) -> Result<usize, &'static str> {

@@ -23,6 +23,8 @@ pub struct Report<'a> {
     pub proofs: Option<Vec<Proof>>,
     pub comparison: Option<Comparison>,
     pub tests: Option<(trial::Options, trial::Report)>,
+    /// With `--cc`, what there is to say beyond `tests`.
+    pub through_c: Option<differential::Report>,
     /// Every stage's findings, each with the command that shows it again.
     pub findings: Vec<(Diagnostic, String)>,
 }
@@ -63,7 +65,13 @@ pub fn run(
     testing: Option<&Testing>,
 ) -> Result<Status, Refusal> {
     let spec = &load::spec(sources, input)?;
-    let real = testing.map(|testing| testing.real.setup(sources, spec)).transpose()?.flatten();
+    let is_through_c = testing.is_some_and(|testing| testing.through_c.cc.is_some());
+    let real = testing.filter(|_| !is_through_c).map(|testing| testing.real.setup(sources, spec));
+    let real = real.transpose()?.flatten();
+    // With `--cc`, `-o` names the folder for the tests.
+    let folder = common.output.as_deref();
+    let common =
+        &Common { output: common.output.clone().filter(|_| !is_through_c), ..common.clone() };
     output::check_destination(common, sources)?;
     let named = load::rules(spec, selection.map_or(&[], |selection| &selection.rules))?;
     let rules = if named.is_empty() { (0..spec.rules.len()).collect() } else { named.clone() };
@@ -74,6 +82,7 @@ pub fn run(
         proofs: None,
         comparison: None,
         tests: None,
+        through_c: None,
         findings: Vec::new(),
     };
     let machine = input.machine.as_ref().map_or(String::new(), |name| {
@@ -107,10 +116,22 @@ pub fn run(
         let tests = tests.map_err(|error| {
             Refusal::Usage(format!("{error}; lower `--length` or `--strength`"))
         })?;
-        let mut outcome = with_bar("testing", tests.derivation_count(), |done| tests.run(done));
-        real.iter().try_for_each(|real| real.run(spec, &tests, &mut outcome))?;
-        let again = again("test") + &unusual_options(&options) + &testing.real.typed();
-        report.add(outcome.findings.clone(), &again, true);
+        let outcome =
+            match testing.through_c.run((spec, &tests), testing.real.run.as_ref(), folder)? {
+                Some(mut through_c) => {
+                    let outcome = std::mem::take(&mut through_c.tests);
+                    report.through_c = Some(through_c);
+                    outcome
+                }
+                None => {
+                    let mut outcome =
+                        with_bar("testing", tests.derivation_count(), |done| tests.run(done));
+                    real.iter().try_for_each(|real| real.run(spec, &tests, &mut outcome))?;
+                    outcome
+                }
+            };
+        let typed = unusual_options(&options) + &testing.through_c.typed() + &testing.real.typed();
+        report.add(outcome.findings.clone(), &(again("test") + &typed), true);
         report.tests = Some((options.clone(), outcome));
     }
 

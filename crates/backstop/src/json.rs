@@ -106,6 +106,22 @@ pub fn report(report: &Report, sources: &Sources) -> String {
             "length": options.length,
             "seed": options.seed,
         });
+        if let Some(through_c) = &report.through_c {
+            let fault = |fault: &differential::Fault| {
+                let rules: Vec<_> =
+                    fault.rules.iter().map(|&rule| &report.spec.rules[rule].name).collect();
+                json!({
+                    "symptom": fault.symptom.name(),
+                    "disputed": fault.is_disputed,
+                    "count": fault.count,
+                    "rules": rules,
+                    "program": fault.program,
+                })
+            };
+            object["tests"]["coverage"] = json!("intended");
+            object["tests"]["left_out"] = json!(through_c.left_out);
+            object["faults"] = through_c.faults.iter().map(fault).collect();
+        }
         if let Some(trial::RealRuns { run, failed, left_out }) = tests.real {
             object["tests"]["real"] = json!({ "run": run, "failed": failed, "left_out": left_out });
         }

@@ -14,6 +14,7 @@ mod progress;
 mod real;
 mod suite;
 mod terminal;
+mod through_c;
 
 use arguments::{Arguments, Command, MachineCommand};
 use clap::Parser;

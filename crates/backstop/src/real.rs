@@ -14,7 +14,7 @@ use toolchain::{Missing, Toolchain};
 pub struct Options {
     /// Also run the tests for real, starting each executable with CMD, such as qemu
     #[arg(long, value_name = "CMD", group = "real")]
-    run: Option<Command>,
+    pub run: Option<Command>,
     /// Also run the tests for real, on this machine's own processor
     #[arg(long, group = "real")]
     native: bool,
@@ -70,12 +70,17 @@ impl Options {
 
     /// These options, as they would be typed.
     pub fn typed(&self) -> String {
-        let commands = [("run", &self.run), ("link", &self.link)].into_iter();
-        let typed = |(flag, command): (&str, &Option<Command>)| {
-            Some(format!(" --{flag} {}", process::quote(&command.as_ref()?.to_string())))
-        };
-        commands.filter_map(typed).chain(self.native.then(|| " --native".into())).collect()
+        typed([("run", &self.run), ("link", &self.link)])
+            + if self.native { " --native" } else { "" }
     }
+}
+
+/// Those of these options that are given, as they would be typed.
+pub fn typed(options: [(&str, &Option<Command>); 2]) -> String {
+    let typed = |(flag, command): (&str, &Option<Command>)| {
+        Some(format!(" --{flag} {}", process::quote(&command.as_ref()?.to_string())))
+    };
+    options.into_iter().filter_map(typed).collect()
 }
 
 impl Setup {

@@ -8,8 +8,11 @@ use machine::Machine;
 use prove::{Proof, Verdict};
 use source::{Diagnostic, Severity, Sources};
 
-/// Findings that add nothing to a refutation of the same rule.
-const FOLLOW_FROM_REFUTATION: [&str; 2] = ["failed-test", "unknown-instruction"];
+/// Whether `finding` would add nothing to a refutation of its rule. A C compiler's fault is its own.
+fn follows(report: &Report, finding: &Diagnostic) -> bool {
+    finding.kind == "unknown-instruction"
+        || finding.kind == "failed-test" && report.through_c.is_none()
+}
 
 /// `1 rule`, `1,200 rules`.
 pub fn count(number: u64, noun: &str) -> String {
@@ -33,7 +36,7 @@ pub fn report(report: &Report, sources: &Sources, colour: bool) -> String {
     };
     for (finding, command) in others.iter().sorted_by_key(|(finding, _)| finding.severity) {
         let mut finding = finding.clone();
-        if FOLLOW_FROM_REFUTATION.contains(&finding.kind) && is_refuted(&finding.rule) {
+        if follows(report, &finding) && is_refuted(&finding.rule) {
             continue;
         }
         if finding.kind == "wrong-rule" {
@@ -143,14 +146,15 @@ fn tests(report: &Report) -> Option<String> {
     let (options, tests) = report.tests.as_ref()?;
     let runs = format!(
         "{} of each rule alone and of {}: {} failed",
-        count(tests.run, "run"),
+        count(tests.run, if report.through_c.is_some() { "C test" } else { "run" }),
         count(tests.statements, "statement"),
         HumanCount(tests.failed)
     );
     let coverage = format!(
-        "{} of {} covered, at strength {} up to length {}",
+        "{} of {} {}, at strength {} up to length {}",
         HumanCount(tests.covered),
         count(tests.tuples, "tuple"),
+        if report.through_c.is_some() { "intended" } else { "covered" },
         options.strength,
         options.length
     );
@@ -164,9 +168,13 @@ fn tests(report: &Report) -> Option<String> {
         let [run, failed, left_out] = [run, failed, left_out].map(HumanCount);
         format!("\n{run} of the runs were for real: {failed} failed; {left_out} more were left out")
     });
+    let left_out = report
+        .through_c
+        .as_ref()
+        .map(|through_c| format!("; {} more were left out", HumanCount(through_c.left_out as u64)));
     Some(format!(
         "{runs}{}\n{coverage}{}{}",
-        real.unwrap_or_default(),
+        real.or(left_out).unwrap_or_default(),
         impossible.unwrap_or_default(),
         weight.unwrap_or_default()
     ))
@@ -176,9 +184,7 @@ fn verdict(report: &Report) -> String {
     // A rule that is both refuted and fails tests is one error.
     let distinct = report.findings.iter().map(|(finding, _)| finding).unique_by(|finding| {
         match finding.kind {
-            kind if kind == "wrong-rule" || FOLLOW_FROM_REFUTATION.contains(&kind) => {
-                (finding.span(), "")
-            }
+            kind if kind == "wrong-rule" || follows(report, finding) => (finding.span(), ""),
             _ => (finding.span(), finding.message.as_str()),
         }
     });

@@ -14,6 +14,7 @@ mod production;
 mod real;
 mod report;
 mod run;
+mod sample;
 mod shrink;
 mod solve;
 mod tally;
@@ -23,6 +24,7 @@ mod values;
 pub use grammar::TooLarge;
 pub use real::{RealRuns, Tools};
 pub use report::{Report, RuleReport};
+pub use sample::Sample;
 
 use grammar::{HOLE, Validity};
 use production::Productions;

@@ -51,11 +51,6 @@ impl Tests<'_> {
         let statements = |indices: &[usize]| {
             indices.iter().copied().filter(|&index| index >= self.alone).collect_vec()
         };
-        let ran = statements(&tally.ran);
-        let (chosen, covered) = (
-            self.coverage(&(self.alone..self.derivations.len()).collect_vec()),
-            self.coverage(&ran),
-        );
         let failure = |(rule, first): (usize, &crate::tally::RuleTally)| {
             Some(self.failure(rule, *first.first.clone()?, first.failures))
         };
@@ -84,15 +79,24 @@ impl Tests<'_> {
                 .map(|rule| RuleReport { tests: rule.tests, failures: rule.failures })
                 .collect(),
             findings,
-            statements: ran.len() as u64,
             run: tally.runs,
             failed: tally.rules.iter().map(|rule| rule.failures).sum(),
+            ..self.covered_by(&statements(&tally.ran))
+        }
+    }
+
+    /// A report of nothing but what the statements with these indices cover.
+    pub(crate) fn covered_by(&self, statements: &[usize]) -> Report {
+        let chosen = self.coverage(&(self.alone..self.derivations.len()).collect_vec());
+        let covered = self.coverage(statements);
+        Report {
+            statements: statements.len() as u64,
             tuples: chosen.count + self.choice.undecided,
             covered: covered.count,
             weight: chosen.weight,
             weight_covered: covered.weight,
             impossible: self.choice.impossible,
-            real: None,
+            ..Report::default()
         }
     }
 

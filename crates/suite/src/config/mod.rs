@@ -68,6 +68,13 @@ impl Default for Config {
 }
 
 impl Config {
+    /// One that says nothing but the target's types.
+    pub fn of_sizes(sizes: Sizes) -> Config {
+        let entries = sizes.iter().map(|(kind, bits)| format!("'{}' => {bits}", kind.name()));
+        let text = format!("+{{ size => {{ {} }} }};\n", entries.format(", "));
+        Config { sizes, text: Some(text.into_bytes()), ..Config::default() }
+    }
+
     /// Reads a file as data.
     pub fn read(sources: &mut Sources, path: &Path) -> Result<Config, Error> {
         let file = File::read(sources, path).map_err(Error::cannot("read", path))?;

@@ -1,0 +1,169 @@
+//! Running many tests as one program, and finding which of them went wrong.
+
+use crate::case::{Case, Expression, Statement};
+use crate::print;
+use crate::types::Target;
+use std::sync::Arc;
+use std::time::Duration;
+use suite::{Error, Outcome, Test, Toolchain};
+
+/// The time that a program gets to compile, and to run: this much, and [`TIME_EACH`] for each test.
+/// Running out of it only leads to a closer look; a hang is what outlasts [`suite::DEFAULT_TIME`].
+const TIME: Duration = Duration::from_secs(2);
+const TIME_EACH: Duration = Duration::from_millis(40);
+/// Into how many parts the tests of a program that does not compile are split.
+const PARTS: usize = 8;
+
+/// How a compiler went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symptom {
+    /// The program computes a wrong value.
+    WrongValue,
+    /// The program crashes.
+    ProgramCrash,
+    /// The program does not end.
+    ProgramHang,
+    /// The compiler crashes, or refuses valid C.
+    CompilerFailure,
+    /// The compiler does not end.
+    CompilerHang,
+}
+
+impl Symptom {
+    /// The word for it in reports.
+    pub fn name(self) -> &'static str {
+        ["wrong-value", "program-crash", "program-hang", "compiler-failure", "compiler-hang"]
+            [self as usize]
+    }
+
+    pub(crate) fn is_hang(self) -> bool {
+        matches!(self, Symptom::ProgramHang | Symptom::CompilerHang)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub symptom: Symptom,
+    /// What the compiler or the program did and said, unless it only gave a wrong value.
+    pub detail: String,
+    /// The program in which it happened.
+    pub program: Arc<str>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Verdict {
+    Passed,
+    Failed(Failure),
+    /// Another test ended the program or its compilation.
+    Pending,
+}
+
+/// A compiler, with its types.
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub toolchain: &'a Toolchain,
+    pub target: &'a Target,
+}
+
+impl Judge<'_> {
+    fn run(&self, program: &str, count: usize, time: Duration) -> Result<Outcome, Error> {
+        let cannot = |error| Error::Unusable(format!("cannot write a test: {error}"));
+        let folder = tempfile::tempdir().map_err(cannot)?;
+        std::fs::write(folder.path().join("test.c"), program).map_err(cannot)?;
+        let toolchain = Toolchain { compile_time: time, run_time: time, ..self.toolchain.clone() };
+        toolchain.test(&Test::new(folder.path(), "test.c", Some(count)))
+    }
+
+    /// A verdict for each of `cases`. Those after the first that stops the program are pending.
+    /// If `is_patient`, a test must run out of the full time limit to hang.
+    pub fn verdicts(&self, cases: &[&Case], is_patient: bool) -> Result<Vec<Verdict>, Error> {
+        if cases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let program: Arc<str> = print::program(self.target, cases.iter().copied()).into();
+        let time = match cases.len() {
+            1 if is_patient => suite::DEFAULT_TIME,
+            count => TIME + TIME_EACH * count as u32,
+        };
+        let outcome = self.run(&program, cases.len(), time)?;
+        let failed = |symptom, detail| {
+            Verdict::Failed(Failure { symptom, detail, program: program.clone() })
+        };
+        let mark = |line: &str| match () {
+            () if line.contains("@OK@") => Some(Verdict::Passed),
+            () => line.contains("@NG@").then(|| failed(Symptom::WrongValue, String::new())),
+        };
+        let mut verdicts: Vec<_> = outcome.output.lines().filter_map(mark).collect();
+        let Some(symptom) = stoppage(&outcome, verdicts.len() == cases.len()) else {
+            return Ok(verdicts);
+        };
+        let said =
+            outcome.log.lines().filter(|line| !line.starts_with("---") && !line.contains('@'));
+        let said = said.filter(|line| !line.contains("warning")).take(3);
+        let detail = itertools::join(outcome.reason.as_deref().into_iter().chain(said), "\n");
+        // A program that goes wrong after its last mark does not say which test is to blame.
+        let is_placed = symptom == Symptom::ProgramCrash && verdicts.len() < cases.len();
+        if cases.len() == 1 || is_placed {
+            verdicts.truncate(cases.len() - 1);
+            verdicts.push(failed(symptom, detail));
+        } else {
+            verdicts.truncate(if symptom == Symptom::ProgramHang { cases.len() - 1 } else { 0 });
+            let rest = &cases[verdicts.len()..];
+            let size = if symptom == Symptom::ProgramHang { 1 } else { rest.len().div_ceil(PARTS) };
+            let mut is_stopped = false;
+            for part in rest.chunks(size) {
+                verdicts.extend(self.verdicts(part, is_patient)?);
+                is_stopped = verdicts.iter().any(Verdict::stops);
+                if is_stopped || symptom == Symptom::ProgramHang {
+                    break;
+                }
+            }
+            if !is_stopped && !symptom.is_hang() {
+                // It takes several tests together, so the first stands for them.
+                verdicts[0] = failed(symptom, detail);
+            }
+        }
+        verdicts.resize(cases.len(), Verdict::Pending);
+        Ok(verdicts)
+    }
+
+    /// Refuses a compiler of which not even the least test can be run.
+    pub fn can_run(&self) -> Result<(), Error> {
+        let expression = Expression::Constant(self.target.int, 1);
+        let least = Case { operands: Vec::new(), statement: Statement::Return, expression };
+        match self.alone(&least, true)? {
+            Some(Failure { symptom, detail, .. }) if symptom != Symptom::WrongValue => {
+                let compiler = &self.toolchain.compiler;
+                Err(Error::Unusable(format!("no test can be run through `{compiler}`: {detail}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// How `case` fails by itself, if it does.
+    pub fn alone(&self, case: &Case, is_patient: bool) -> Result<Option<Failure>, Error> {
+        Ok(match self.verdicts(&[case], is_patient)?.pop() {
+            Some(Verdict::Failed(failure)) => Some(failure),
+            _ => None,
+        })
+    }
+}
+
+impl Verdict {
+    /// Whether the test keeps others in its program from being judged.
+    pub fn stops(&self) -> bool {
+        matches!(self, Verdict::Failed(failure) if failure.symptom != Symptom::WrongValue)
+    }
+}
+
+/// What went wrong with a whole program, beyond its marks. `is_whole` says that all were printed.
+fn stoppage(outcome: &Outcome, is_whole: bool) -> Option<Symptom> {
+    let reason = outcome.reason.as_deref()?;
+    Some(match outcome.verdict {
+        suite::Verdict::CompileError => Symptom::CompilerFailure,
+        suite::Verdict::Timeout if reason.starts_with("the compiler") => Symptom::CompilerHang,
+        suite::Verdict::Timeout => Symptom::ProgramHang,
+        _ if is_whole && reason.ends_with("@NG@") => return None,
+        _ => Symptom::ProgramCrash,
+    })
+}
