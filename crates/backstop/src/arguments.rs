@@ -107,6 +107,9 @@ pub struct Input {
     /// The target of an lburg file: a built-in machine or an .isa file
     #[arg(long, value_name = "NAME")]
     pub machine: Option<PathBuf>,
+    /// Notes that say what an lburg file keeps in C
+    #[arg(long = "with", value_name = "NOTES")]
+    pub notes: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use prove::{Comparison, Proof};
 use source::{Diagnostic, Severity, Sources};
 use spec::Spec;
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// The time that an outside solver gets for each obligation, unless `--time` says otherwise.
@@ -64,8 +64,9 @@ pub fn run(
     proving: Option<&Proving>,
     testing: Option<&Testing>,
 ) -> Result<Status, Refusal> {
-    let spec = &load::spec(sources, input)?;
     let is_through_c = testing.is_some_and(|testing| testing.through_c.cc.is_some());
+    let needs_code = proving.is_some() || testing.is_some() && !is_through_c;
+    let spec = &load::spec(sources, input, needs_code)?;
     let real = testing.filter(|_| !is_through_c).map(|testing| testing.real.setup(sources, spec));
     let real = real.transpose()?.flatten();
     // With `--cc`, `-o` names the folder for the tests.
@@ -85,9 +86,13 @@ pub fn run(
         through_c: None,
         findings: Vec::new(),
     };
-    let machine = input.machine.as_ref().map_or(String::new(), |name| {
-        format!(" --machine {}", process::quote(&name.to_string_lossy()))
-    });
+    let typed = |(flag, path): (&str, &Option<PathBuf>)| {
+        Some(format!(" --{flag} {}", process::quote(&path.as_ref()?.to_string_lossy())))
+    };
+    let machine = [("machine", &input.machine), ("with", &input.notes)]
+        .into_iter()
+        .filter_map(typed)
+        .join("");
     let again = |stage: &str| {
         format!("backstop {stage} {}{machine}", process::quote(&input.path.to_string_lossy()))
     };

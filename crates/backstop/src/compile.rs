@@ -25,7 +25,7 @@ pub struct Options {
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
     // Freeing these would take a good part of a small program's time, and the process ends anyway.
-    let spec = &*ManuallyDrop::new(load::spec(sources, &options.input)?);
+    let spec = &*ManuallyDrop::new(load::spec(sources, &options.input, true)?);
     let file = sources.read_up_to(&options.program, ir::MAX_PROGRAM_BYTES);
     let file = file.map_err(|error| load::unreadable(&options.program, error))?;
     output::check_destination(common, sources)?;

@@ -40,7 +40,8 @@ pub fn built_in(sources: &mut Sources, name: &str) -> Option<Result<Spec, Refusa
     Some(Spec::read_burs(sources, file, None).map_err(Refusal::Input))
 }
 
-pub fn spec(sources: &mut Sources, input: &Input) -> Result<Spec, Refusal> {
+/// `needs_code` says whether the job looks at the rules' instructions, and so needs a machine.
+pub fn spec(sources: &mut Sources, input: &Input, needs_code: bool) -> Result<Spec, Refusal> {
     let embedded = input.path.to_str().filter(|_| !input.path.is_file());
     let file = match embedded.and_then(|name| add_back_end(sources, name)) {
         Some(file) => file,
@@ -50,14 +51,17 @@ pub fn spec(sources: &mut Sources, input: &Input) -> Result<Spec, Refusal> {
     let is_lburg = input.path.extension().is_some_and(|extension| {
         ["md", "brg"].iter().any(|known| extension.eq_ignore_ascii_case(known))
     });
-    match (is_lburg, machine) {
-        (false, machine) => Spec::read_burs(sources, file, machine).map_err(Refusal::Input),
-        (true, Some(machine)) => Spec::read_lburg(sources, file, machine).map_err(Refusal::Input),
-        (true, None) => Err(Refusal::Usage(format!(
-            "an lburg file needs `--machine NAME`; {}",
-            known_machines()
-        ))),
-    }
+    let read = |path: &Path| sources.read(path).map_err(|error| unreadable(path, error));
+    let spec = match (is_lburg, input.notes.as_deref().map(read).transpose()?) {
+        (false, None) => Spec::read_burs(sources, file, machine),
+        (false, Some(_)) => return Err(Refusal::Usage("`--with` is for an lburg file".into())),
+        (true, None) if needs_code && machine.is_none() => {
+            let message = format!("an lburg file needs `--machine NAME`; {}", known_machines());
+            return Err(Refusal::Usage(message));
+        }
+        (true, notes) => Spec::read_lburg(sources, file, machine, notes),
+    };
+    spec.map_err(Refusal::Input)
 }
 
 /// The indices of the rules with these names. Spaces in a name do not count.

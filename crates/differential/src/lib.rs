@@ -32,7 +32,7 @@ use types::Target;
 
 /// How many tests are made of each rule alone, and of each statement. A statement's first test
 /// keeps to its tree, and the others are in another style.
-const TESTS_ALONE: usize = 60;
+const TESTS_ALONE: usize = 70;
 const TESTS_TOGETHER: usize = 2;
 
 /// Where a test came from.

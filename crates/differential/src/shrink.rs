@@ -113,6 +113,9 @@ fn candidates(target: &Target, case: &Case) -> Vec<Case> {
         ..case.clone()
     };
     let mut all = case.expressions().flat_map(Expression::parts).map(returning).collect_vec();
+    // Often any use of a part will do, and a conversion is the plainest.
+    let converted = |(part, &ty): (&Expression, &CType)| returning(&part.clone().cast(ty));
+    all.extend(case.expression.parts().into_iter().cartesian_product(&target.types).map(converted));
     for (index, part) in case.expression.parts().into_iter().enumerate() {
         let with = |new| Case { expression: case.expression.with(index, new), ..case.clone() };
         all.extend(replacements(target, part).into_iter().map(with));

@@ -20,14 +20,16 @@ pub(crate) enum Style {
     Constants,
     /// Constants, in a static initialiser.
     Initialiser,
+    /// Variables of other types, converted; and so is the result.
+    Converted,
     /// Each leaf is anything, and the result is converted to any type.
     Mixed,
 }
 
 impl Style {
-    pub const ALL: [Style; 6] = {
+    pub const ALL: [Style; 7] = {
         use Style::*;
-        [Parameters, Globals, Memory, Constants, Initialiser, Mixed]
+        [Parameters, Globals, Memory, Constants, Initialiser, Converted, Mixed]
     };
 }
 
@@ -55,7 +57,7 @@ pub(crate) fn translate(
     let mut translator = Translator { target, sample, style, rng, prefers_last, operands, origins };
     let (statement, expression) = translator.statement(&sample.tree)?;
     let mut case = Case { operands: translator.operands, statement, expression };
-    if style == Style::Mixed && statement == Statement::Return {
+    if matches!(style, Style::Converted | Style::Mixed) && statement == Statement::Return {
         case.expression = case.expression.cast(*rng.choice(&target.types)?);
     }
     if is_implicit {
@@ -131,11 +133,16 @@ impl<'a> Translator<'a> {
             Style::Mixed => self.rng.u32(..3) < if tree.op == Op::Const { 2 } else { 1 },
             _ => tree.op == Op::Const,
         };
+        let is_converted =
+            self.style == Style::Converted || self.style == Style::Mixed && self.rng.bool();
         match tree.op {
             _ if tree.op != Op::Content && !tree.operands.is_empty() => {
                 self.operator(tree, (ty, value))
             }
             _ if is_constant => Some(Expression::constant(self.target, (ty, value))),
+            Op::Content if is_converted && tree.operands[0].op == Op::Var => {
+                self.of_other_type((ty, value))
+            }
             Op::Content => self.operand(&tree.operands[0], tree.ty, value).map(Expression::Operand),
             _ => {
                 let home = self.home();
@@ -166,6 +173,18 @@ impl<'a> Translator<'a> {
         let value = form.value(self.target, &self.operands);
         assert_eq!(value, Some(wanted), "C and the interpreter disagree on {tree}");
         Some(form)
+    }
+
+    /// The value, as the conversion of a new operand of any type that can give it.
+    fn of_other_type(&mut self, (ty, value): (CType, i128)) -> Option<Expression> {
+        let above = i128::from(self.rng.i64(..) >> self.rng.u32(..64)) << ty.width;
+        let wide = if ty.width < 64 { above | ty.unsigned().wrap(value) } else { value };
+        // A narrower type has the value's low bits, and must extend them as the value does.
+        let sources = self.target.types.iter().map(|&other| (other, other.wrap(wide)));
+        let sources: Vec<_> =
+            sources.filter(|&(other, own)| other != ty && ty.wrap(own) == value).collect();
+        let ((other, value), home) = (self.rng.choice(sources)?, self.home());
+        Some(Expression::Operand(self.add(Operand { ty: other, value, home }, None)).cast(ty))
     }
 
     fn home(&mut self) -> Home {

@@ -30,6 +30,16 @@ pub fn lint(spec: &Spec) -> Report {
     let patterns = &Patterns::new(spec);
     let ((mut findings, mut complete), (dead, overlaps)) =
         rayon::join(|| gaps::find(patterns), || (dead::find(patterns), overlap::find(patterns)));
+    if spec.dialect == Dialect::Lburg && spec.language.is_empty() {
+        let message = "gaps are not looked for: none of the operators is one of lcc's";
+        findings.push(Diagnostic::new(
+            source::Severity::Warning,
+            "completeness",
+            spec.span,
+            message,
+        ));
+        complete = None;
+    }
     // With an `abi`, calls and returns are among the statements that need a cover.
     if let Some(Err(gaps)) = spec.abi.as_ref().map(|_| codegen::Generator::new(spec)) {
         findings.extend(gaps);

@@ -41,12 +41,20 @@ impl Spec {
         burs::read(sources, file, machine)
     }
 
-    /// Reads an lburg file, whose templates are assembly for `machine`.
+    /// Reads an lburg or iburg file, whose templates are assembly for `machine`, with any `notes` on
+    /// it. Those may name the machine.
+    ///
+    /// With neither, it is read as a grammar alone: its rules have no code, and so can be linted and
+    /// give trees, but a proof or an emulator's test of them would mean nothing.
     pub fn read_lburg(
-        sources: &Sources,
+        sources: &mut Sources,
         file: FileId,
-        machine: machine::Machine,
+        machine: Option<machine::Machine>,
+        notes: Option<FileId>,
     ) -> Result<Spec, Vec<Diagnostic>> {
-        lburg::read(sources, file, machine)
+        match notes {
+            Some(notes) => burs::notes::read(sources, (file, notes), machine),
+            None => lburg::read(sources, file, machine),
+        }
     }
 }

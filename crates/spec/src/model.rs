@@ -18,7 +18,7 @@ pub enum Dialect {
 }
 
 /// The values that an unknown constant may have.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     /// The least.
     pub low: I256,

@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn register_contract(
+    pub(super) fn register_contract(
         &self,
         syntax: &NonterminalSyntax,
         index: usize,

@@ -5,6 +5,7 @@ mod copies;
 mod emit;
 mod linkage;
 mod names;
+pub(crate) mod notes;
 mod parse;
 mod pattern;
 mod result;
@@ -46,37 +47,10 @@ pub(crate) fn read(
         let (word, name) = (parser.peek(0).to_owned(), parser.peek(1).to_owned());
         parse::item(parser).inspect_err(|_| broken.extend((word != "rule").then_some(name)))
     });
-    let Some((machine, span)) = find_machine(sources, file, &items, given, &mut errors) else {
+    let Some(machine) = find_machine(sources, file, &items, given, &mut errors) else {
         return Err(errors.into_sorted());
     };
-    let layout = machine.layout;
-    let mut definitions = Definitions::default();
-    definitions.outer = Some(machine.definitions.clone());
-    let mut reader = Reader {
-        definitions,
-        classes: machine.classes.clone(),
-        spec: Spec::new(machine, Dialect::Burs, span),
-        type_sets: FxHashMap::default(),
-        sequences: FxHashMap::default(),
-        nonterminals: FxHashMap::default(),
-        broken,
-        signatures: Op::ALL.iter().map(|&op| (op, op.signatures(layout))).collect(),
-    };
-    reader.define_names(&items, &mut errors);
-    // Each stage uses what those before it declare, wherever that stands in the file.
-    for stage in [
-        Reader::reserve,
-        Reader::declare,
-        Reader::declare_nonterminal,
-        Reader::declare_variables,
-        Reader::declare_abi,
-    ] {
-        for item in &items {
-            errors.keep(stage(&mut reader, item));
-        }
-    }
-    reader.definitions.check(&mut errors);
-    reader.check_sequences(&mut errors);
+    let mut reader = Reader::new(machine, &items, broken, &mut errors);
     let mut names = FxHashMap::default();
     if let Some(rule) = reader.agreement() {
         names.insert(linkage::AGREEMENT, rule.span);
@@ -159,6 +133,44 @@ fn find_machine(
 }
 
 impl<'a> Reader<'a> {
+    /// Takes in every declaration among `items`. `span` is where the machine is named.
+    fn new(
+        (machine, span): (Machine, source::Span),
+        items: &'a [Item],
+        broken: FxHashSet<String>,
+        errors: &mut Diagnostics,
+    ) -> Self {
+        let layout = machine.layout;
+        let mut definitions = Definitions::default();
+        definitions.outer = Some(machine.definitions.clone());
+        let mut reader = Reader {
+            definitions,
+            classes: machine.classes.clone(),
+            spec: Spec::new(machine, Dialect::Burs, span),
+            type_sets: FxHashMap::default(),
+            sequences: FxHashMap::default(),
+            nonterminals: FxHashMap::default(),
+            broken,
+            signatures: Op::ALL.iter().map(|&op| (op, op.signatures(layout))).collect(),
+        };
+        reader.define_names(items, errors);
+        // Each stage uses what those before it declare, wherever that stands in the file.
+        for stage in [
+            Reader::reserve,
+            Reader::declare,
+            Reader::declare_nonterminal,
+            Reader::declare_variables,
+            Reader::declare_abi,
+        ] {
+            for item in items {
+                errors.keep(stage(&mut reader, item));
+            }
+        }
+        reader.definitions.check(errors);
+        reader.check_sequences(errors);
+        reader
+    }
+
     fn elaborator(&self) -> Elaborator<'_> {
         self.spec.machine.elaborator(&self.definitions)
     }

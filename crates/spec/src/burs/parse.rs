@@ -282,7 +282,7 @@ fn registers(parser: &mut Parser) -> Result<Vec<Name>> {
     if names.len() < 2 { Err(parser.expected("another register's name")) } else { Ok(names) }
 }
 
-fn clause(parser: &mut Parser, clauses: &mut Clauses) -> Result<bool> {
+pub(super) fn clause(parser: &mut Parser, clauses: &mut Clauses) -> Result<bool> {
     if parser.eat("for") {
         clauses.loops.push(parser.for_loop()?);
     } else if parser.eat("with") {

@@ -312,7 +312,12 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn constrain(&self, instance: &mut Instance, clauses: &Clauses, locals: &Locals) -> Result<()> {
+    pub(super) fn constrain(
+        &self,
+        instance: &mut Instance,
+        clauses: &Clauses,
+        locals: &Locals,
+    ) -> Result<()> {
         let slot = |name: &Name| match locals.get(&name.text) {
             Some(Value::Register(Leaf::Input(slot), _)) => Ok(*slot),
             Some(other) => Err(Diagnostic::mistyped(

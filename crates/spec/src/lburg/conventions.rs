@@ -1,15 +1,61 @@
-//! What lcc keeps in C, as far as the templates give it away.
+//! What lcc keeps in C, as far as notes say it or the templates give it away.
 
 use super::Reader;
 use super::operators::Terminal;
 use super::template::Part;
-use crate::{Spelling, Standing};
-use ir::Op;
+use crate::{Contract, Piece, Spelling, Standing};
+use ir::{Op, Type};
 use itertools::Itertools;
 use machine::{RegisterSet, is_word_character};
+use rustc_hash::FxHashMap;
+
+/// What notes say of one rule.
+#[derive(Default)]
+pub(crate) struct Remark {
+    pub has_code: bool,
+    pub has_cost: bool,
+    /// Why lcc never uses it.
+    pub never: Option<String>,
+}
+
+/// What is known of an lburg file before it is read.
+pub(crate) struct Conventions<'a> {
+    /// Whether there is no machine, so that templates mean nothing.
+    pub is_blind: bool,
+    /// The contract of a register that holds each type. Its text is none, if that is the usual one.
+    pub registers: FxHashMap<Type, Contract>,
+    /// The only types of the nonterminals with these names.
+    pub types: FxHashMap<String, Vec<Type>>,
+    /// What is said of the rule with a name.
+    pub remark: &'a dyn Fn(&str) -> Remark,
+}
+
+impl Default for Conventions<'_> {
+    fn default() -> Self {
+        let (registers, types) = Default::default();
+        Conventions { is_blind: false, registers, types, remark: &|_| Remark::default() }
+    }
+}
 
 impl Reader<'_> {
+    /// How a register that holds a value of `ty` is printed.
+    pub(super) fn spelling_of(&self, ty: Type) -> Spelling {
+        match self.conventions.registers.get(&ty).and_then(|contract| contract.text.as_deref()) {
+            Some(&[Piece::Register(_, spelling)]) => spelling,
+            _ => self.spelling,
+        }
+    }
+
+    /// Whether the nonterminal can hold a value of `ty`.
+    pub(super) fn holds(&self, nonterminal: usize, ty: Type) -> bool {
+        let only = self.conventions.types.get(&self.spec.nonterminals[nonterminal].name);
+        only.is_none_or(|types| types.contains(&ty))
+    }
+
     pub(super) fn find_conventions(&mut self) {
+        if self.conventions.is_blind {
+            return;
+        }
         if self.prints_register_numbers() {
             self.spelling = Spelling::Number;
         }
@@ -84,6 +130,9 @@ impl Reader<'_> {
         let leaders = leaders.unwrap_or_else(|| votes(users()));
         let concerned: Vec<bool> = self.rules.iter().map(|rule| direct(&rule)).collect();
         match leaders[..] {
+            _ if self.spec.frame.is_some() => {
+                self.adds_frame_size = leaders.iter().any(|((_, adds), _)| *adds)
+            }
             [((register, adds_frame_size), _)] => {
                 (self.spec.frame, self.adds_frame_size) = (Some(register), adds_frame_size);
                 self.spec.allocatable = self.spec.allocatable - RegisterSet::only(register);

@@ -1,91 +1,68 @@
 //! `memop(a)`: a store to the address that the first operand of its right side is loaded from.
+//!
+//! The pattern's first two nonterminals then match one subtree, and print one text.
 
+use super::Reader;
+use super::operators::Terminal;
+use super::parse::Pattern;
 use super::unfold::{Match, Result};
-use super::{Reader, Written};
-use crate::{Instance, Node};
-use ir::Op;
-use rustc_hash::FxHashSet;
+use crate::Node;
+use ir::{Op, Type};
+
+pub(super) fn unusual() -> String {
+    "its `memop` is not on the usual pattern".into()
+}
 
 impl Reader<'_> {
-    /// The matches of the rule's pattern in which the two addresses are one subtree.
-    pub(super) fn match_memop(&self, rule: &Written, start: &Match) -> Result<Vec<Match>> {
-        let unusual = || "its `memop` is not on the usual pattern".to_owned();
-        let (mut matches, mut second_shapes, mut shared) =
-            (Vec::new(), FxHashSet::default(), FxHashSet::default());
-        for model in self.match_pattern(&rule.syntax.pattern, None, start)? {
-            let instance = &model.instance;
-            let plain = instance
-                .nodes
-                .iter()
-                .all(|node| matches!(node, Node::Operand(_) | Node::Operator(..)));
-            if !plain
-                || instance.operands.len() != model.leaves.len()
-                || !self.loads_second_operand(instance)
-            {
-                return Err(unusual());
-            }
-            let [first, second] = [0, 1].map(|index| instance.operands[index].contract);
-            second_shapes.insert(second);
-            if self.spec[first].text == self.spec[second].text {
-                shared.insert(second);
-                matches.push(self.share_address(instance, start));
-            }
+    /// Whether `pattern` is `ASGN(first, OP(second, …))` or `ASGN(first, OP(INDIR(second), …))`.
+    pub(super) fn is_read_modify_write(&self, pattern: &Pattern) -> bool {
+        let is = |pattern: &Pattern, wanted: Op| matches!(self.terminals.get(pattern.name.text.as_str()), Some(Ok(Terminal::Plain(op, _))) if *op == wanted);
+        let is_nonterminal =
+            |pattern: &Pattern| self.nonterminals.contains_key(pattern.name.text.as_str());
+        let [first, source] = &pattern.operands[..] else { return false };
+        let is_loaded = |load: &Pattern| {
+            is_nonterminal(load) || is(load, Op::Content) && is_nonterminal(&load.operands[0])
+        };
+        is(pattern, Op::Assign)
+            && is_nonterminal(first)
+            && source.operands.first().is_some_and(is_loaded)
+    }
+
+    /// The match of the second nonterminal at `ty`, if it has the first one's shape.
+    ///
+    /// `is_address` says that it stands under the load, and is not the load itself.
+    pub(super) fn match_again(
+        &self,
+        (nonterminal, ty): (usize, Type),
+        is_address: bool,
+        start: &Match,
+    ) -> Result<Vec<Match>> {
+        let ([Node::Operand(_)], [first]) =
+            (&start.instance.nodes[..], &start.instance.operands[..])
+        else {
+            return Err(unusual());
+        };
+        let first = &self.spec[first.contract];
+        let shapes =
+            |key| self.shapes.get(&key).into_iter().flatten().map(|&shape| &self.spec[shape]);
+        // Whichever text the second prints must be judged, so the first must have each of them.
+        let is_shared = |second: &crate::Contract| {
+            second.is_in_memory() != is_address
+                && shapes((first.nonterminal, first.ty)).any(|shape| shape.text == second.text)
+        };
+        let is_inlined =
+            self.inlined.iter().any(|&rule| self.rules[rule].left == Some(nonterminal));
+        if first.is_in_memory() || is_inlined || !shapes((nonterminal, ty)).all(is_shared) {
+            return Err(unusual());
         }
-        if shared == second_shapes { Ok(matches) } else { Err(unusual()) }
-    }
-
-    /// Whether the pattern is `ASGN(first, OP(load, ...))`, the load being of or through its second operand.
-    fn loads_second_operand(&self, instance: &Instance) -> bool {
-        let under = |node: &Node, position: usize| match node {
-            Node::Operator(_, _, operands) => {
-                operands.get(position).map(|&node| &instance.nodes[node])
-            }
-            _ => None,
-        };
-        let root = &instance.nodes[instance.root()];
-        let is_load = match under(root, 1).and_then(|source| under(source, 0)) {
-            Some(Node::Operand(1)) => self.spec[instance.operands[1].contract].is_in_memory(),
-            Some(load @ Node::Operator(Op::Content, ..)) => {
-                under(load, 0) == Some(&Node::Operand(1))
-                    && !self.spec[instance.operands[1].contract].is_in_memory()
-            }
-            _ => false,
-        };
-        is_load
-            && matches!(root, Node::Operator(Op::Assign, ..))
-            && under(root, 0) == Some(&Node::Operand(0))
-            && !self.spec[instance.operands[0].contract].is_in_memory()
-    }
-
-    /// Builds `model` again, with its first operand in place of its second's address.
-    fn share_address(&self, model: &Instance, start: &Match) -> Match {
+        if !shapes((nonterminal, ty)).any(|second| second.text == first.text) {
+            return Ok(Vec::new());
+        }
         let mut matched = start.clone();
-        let mut nodes: Vec<usize> = Vec::new();
-        for node in &model.nodes {
-            matched.node = match node {
-                Node::Operand(1) => {
-                    matched.leaves.push(matched.leaves[0].clone());
-                    let second = &self.spec[model.operands[1].contract];
-                    if second.is_in_memory() {
-                        matched.instance.add_operator(Op::Content, second.ty, vec![nodes[0]])
-                    } else {
-                        nodes[0]
-                    }
-                }
-                Node::Operand(index) => {
-                    self.add_operand(&mut matched, model.operands[*index].contract)
-                }
-                Node::Operator(op, ty, operands) => matched.instance.add_operator(
-                    *op,
-                    *ty,
-                    operands.iter().map(|&node| nodes[node]).collect(),
-                ),
-                Node::Leaf(..) | Node::Variable(_) => {
-                    unreachable!("the pattern's leaves are nonterminals")
-                }
-            };
-            nodes.push(matched.node);
-        }
-        matched
+        matched.leaves.push(matched.leaves[0].clone());
+        matched.kids.push(matched.kids[0].clone());
+        matched.node =
+            if is_address { 0 } else { matched.instance.add_operator(Op::Content, ty, vec![0]) };
+        Ok(vec![matched])
     }
 }

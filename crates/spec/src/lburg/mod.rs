@@ -4,6 +4,7 @@
 //! a register. A fragment whose text is an operand of the machine must denote its tree's value, and
 //! each distinct text is a shape. Any other fragment is unfolded into the rules that use it.
 
+mod blind;
 mod conventions;
 mod fragments;
 mod memop;
@@ -12,7 +13,9 @@ mod parse;
 mod template;
 mod unfold;
 
+pub(crate) use conventions::{Conventions, Remark};
 pub(crate) use fragments::denotes;
+pub(crate) use unfold::Slots;
 
 use crate::{Contract, ContractId, Dialect, Nonterminal, Rule, Spec, Spelling, Standing};
 use ir::Type;
@@ -26,6 +29,7 @@ use template::{Cost, Part, Template};
 
 /// A rule as it is written, with its template and cost understood.
 struct Written<'a> {
+    name: String,
     syntax: &'a RuleSyntax,
     /// The nonterminal that it yields; none for a statement.
     left: Option<usize>,
@@ -35,6 +39,8 @@ struct Written<'a> {
     standing: Standing,
     /// Whether its pattern can be put in the IR's terms.
     has_instances: bool,
+    /// Whether notes give its code.
+    lacks_code: bool,
 }
 
 impl Written<'_> {
@@ -58,22 +64,49 @@ struct Reader<'a> {
     spelling: Spelling,
     /// Whether an object's offset from the frame's register is `%a+%F`, and not `%a`.
     adds_frame_size: bool,
+    conventions: &'a Conventions<'a>,
 }
 
+/// Reads a file that has no notes.
 pub(crate) fn read(
+    sources: &mut Sources,
+    file: FileId,
+    machine: Option<Machine>,
+) -> Result<Spec, Vec<Diagnostic>> {
+    let (whole, is_blind) = (sources.whole(file), machine.is_none());
+    let machine = machine.unwrap_or_else(|| {
+        let parsed = parse::parse(sources.text(whole), whole, &mut Diagnostics::default());
+        blind::machine(sources, &parsed)
+    });
+    let conventions = &Conventions { is_blind, ..Conventions::default() };
+    let (spec, _) = unfold(sources, file, Spec::new(machine, Dialect::Lburg, whole), conventions)?;
+    Ok(finish(spec))
+}
+
+/// Infers the contracts, once every rule is whole.
+pub(crate) fn finish(mut spec: Spec) -> Spec {
+    crate::infer::infer_contracts(&mut spec);
+    fragments::keep_what_assembles(&mut spec);
+    spec
+}
+
+/// Adds the file's rules to `spec`, and gives the slots of each one's instances with it.
+pub(crate) fn unfold(
     sources: &Sources,
     file: FileId,
-    machine: Machine,
-) -> Result<Spec, Vec<Diagnostic>> {
+    spec: Spec,
+    conventions: &Conventions,
+) -> Result<(Spec, Vec<Vec<Slots>>), Vec<Diagnostic>> {
     let whole = sources.whole(file);
     let mut errors = Diagnostics::default();
     let file = parse::parse(sources.text(whole), whole, &mut errors);
     let Some(start) = file.start.as_ref().or(file.rules.first().map(|rule| &rule.left)) else {
         return Err(errors.into_sorted());
     };
-    let types = Types { layout: machine.layout, register_width: machine.register_width };
+    let types = Types { layout: spec.layout(), register_width: spec.machine.register_width };
     let mut reader = Reader {
-        spec: Spec::new(machine, Dialect::Lburg, start.span),
+        spec: Spec { dialect: Dialect::Lburg, span: start.span, ..spec },
+        conventions,
         types,
         terminals: file
             .terminals
@@ -98,30 +131,36 @@ pub(crate) fn read(
         reader.nonterminals.insert(&left.text, reader.spec.nonterminals.len());
         reader.spec.nonterminals.push(Nonterminal { name: left.text.clone(), span: left.span });
     }
-    reader.rules = file.rules.iter().map(|syntax| reader.written(syntax, &mut errors)).collect();
+    let mut counts: FxHashMap<String, usize> = FxHashMap::default();
+    for syntax in &file.rules {
+        let name = format!("{}: {}", syntax.left.text, syntax.pattern);
+        let name = match *counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name,
+            count => format!("{name} #{count}"),
+        };
+        let written = reader.written(syntax, name, &mut errors);
+        reader.rules.push(written);
+    }
     let mut reader = errors.finish(reader)?;
     reader.find_conventions();
     reader.add_register_contracts();
     reader.add_fragment_contracts();
-    let mut names: FxHashMap<String, usize> = FxHashMap::default();
-    for index in 0..reader.rules.len() {
-        let mut rule = reader.rule(index);
-        let count = names.entry(rule.name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            rule.name = format!("{} #{count}", rule.name);
-        }
-        reader.spec.rules.push(rule);
-    }
+    let slots;
+    (reader.spec.rules, slots) = (0..reader.rules.len()).map(|index| reader.rule(index)).unzip();
     let terminals: Vec<_> = reader.terminals.values().flatten().copied().collect();
     reader.spec.language = types.language(&terminals);
-    crate::infer::infer_contracts(&mut reader.spec);
-    fragments::keep_what_assembles(&mut reader.spec);
-    Ok(reader.spec)
+    Ok((reader.spec, slots))
 }
 
 impl<'a> Reader<'a> {
-    fn written(&self, syntax: &'a RuleSyntax, errors: &mut Diagnostics) -> Written<'a> {
-        let template = Template::parse(&syntax.template);
+    fn written(
+        &self,
+        syntax: &'a RuleSyntax,
+        name: String,
+        errors: &mut Diagnostics,
+    ) -> Written<'a> {
+        let (remark, is_blind) = ((self.conventions.remark)(&name), self.conventions.is_blind);
+        let mut template = Template::parse(&syntax.template);
         let parts = syntax.pattern.all();
         let terminals: Vec<_> = parts
             .iter()
@@ -141,22 +180,24 @@ impl<'a> Reader<'a> {
                 format!("there is no `%{index}`: the pattern has {leaves} nonterminals"),
             ));
         }
-        for (part, terminal) in &terminals {
-            let arity = terminal
-                .as_ref()
-                .ok()
-                .map(|&terminal| self.types.operand_types(terminal).first().map_or(1, Vec::len));
-            if let Some(arity) = arity.filter(|&arity| arity != part.operands.len()) {
-                errors.push(Diagnostic::mistyped(
-                    part.name.span,
-                    format!("`{}` has {arity} operands in lcc", part.name.text),
-                ));
-            }
-        }
+        let misused = terminals.iter().filter_map(|(part, terminal)| {
+            let arity =
+                self.types.operand_types(*terminal.as_ref().ok()?).first().map_or(1, Vec::len);
+            let message = format!("`{}` has {arity} operands in lcc", part.name.text);
+            (arity != part.operands.len()).then(|| Diagnostic::mistyped(part.name.span, message))
+        });
+        // Any grammar may be read without a machine, and use lcc's names for operators of its own.
+        let misused = misused.collect_vec();
         let foreign = terminals.iter().find_map(|(_, terminal)| terminal.as_ref().err().cloned());
+        let foreign = foreign.or_else(|| Some(misused.first()?.message.clone()));
+        errors.extend(misused.into_iter().filter(|_| !is_blind));
+        let lacks_code = remark.has_code && template.is_c && template.is_instruction;
+        if is_blind || lacks_code {
+            template = Template::empty();
+        }
         let foreign = foreign
             .or_else(|| (uses.len() < leaves).then(|| "its pattern uses the start symbol".into()));
-        let cost = Cost::parse(&syntax.cost);
+        let cost = Cost::parse(&syntax.cost).or_else(|| remark.has_cost.then(Cost::default));
         let reads_variable = matches!(
             terminals[..],
             [(_, Ok(Terminal::Plain(ir::Op::Content, _))), (_, Ok(Terminal::Variable))]
@@ -164,6 +205,10 @@ impl<'a> Reader<'a> {
         let in_c = "its code is printed by C";
         let standing = match (&foreign, &cost) {
             (Some(reason), _) => Standing::Opaque(reason.clone()),
+            _ if remark.never.is_some() => Standing::Opaque(format!(
+                "its notes say that it is never used: {}",
+                remark.never.iter().format("")
+            )),
             (_, None) => Standing::Opaque(format!("its cost is C code: `{}`", syntax.cost.text)),
             _ if template.is_c && template.is_instruction && reads_variable => {
                 Standing::Assumed(in_c.into())
@@ -187,17 +232,20 @@ impl<'a> Reader<'a> {
             errors.push(error.note("end its template with `\\n`"));
         }
         Written {
+            name,
+            lacks_code,
             syntax,
             left,
             uses,
             template,
             cost: cost.unwrap_or_default(),
             standing,
-            has_instances: foreign.is_none(),
+            has_instances: foreign.is_none() && remark.never.is_none(),
         }
     }
 
     fn register_contract(&mut self, nonterminal: usize, ty: Type) -> ContractId {
+        let spelling = self.spelling_of(ty);
         let known = self.shapes.entry((nonterminal, ty)).or_default();
         if let Some(&contract) = known
             .iter()
@@ -207,9 +255,12 @@ impl<'a> Reader<'a> {
         }
         let Nonterminal { name, span } = self.spec.nonterminals[nonterminal].clone();
         let holds = Contract::low_bits_hold(self.types.register_width, ty.width(self.types.layout));
-        let mut contract =
-            Contract::register(nonterminal, &name, ty, self.spec.allocatable, holds, span);
-        contract.text = Some(vec![crate::Piece::Register(0, self.spelling)]);
+        let mut contract = match self.conventions.registers.get(&ty) {
+            Some(noted) => Contract { nonterminal, name, ..noted.clone() },
+            None => Contract::register(nonterminal, &name, ty, self.spec.allocatable, holds, span),
+        };
+        contract.registers[0].class = contract.registers[0].class & self.spec.allocatable;
+        contract.text = Some(vec![crate::Piece::Register(0, spelling)]);
         let contract = self.spec.add_contract(contract);
         known.push(contract);
         contract
@@ -241,8 +292,9 @@ impl<'a> Reader<'a> {
                     .into_iter()
                     .filter(|(_, is_fragment)| !is_fragment)
                     .map(|(left, _)| left);
+                let all = in_registers.unique().cartesian_product(self.types.all().collect_vec());
                 for (nonterminal, ty) in
-                    in_registers.unique().cartesian_product(self.types.all().collect_vec())
+                    all.filter(|&(each, ty)| self.holds(each, ty)).collect_vec()
                 {
                     let contract = self.register_contract(nonterminal, ty);
                     self.variables.entry(ty).or_insert(contract);
@@ -258,7 +310,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn rule(&mut self, index: usize) -> Rule {
+    fn rule(&mut self, index: usize) -> (Rule, Vec<Slots>) {
         let instances =
             if self.rules[index].has_instances { self.instances(index) } else { Ok(Vec::new()) };
         let written = &self.rules[index];
@@ -275,16 +327,18 @@ impl<'a> Reader<'a> {
             }
             (_, standing, _) => standing.clone(),
         };
-        Rule {
-            name: written.name(),
+        let (instances, slots) = instances.unwrap_or_default().into_iter().unzip();
+        let rule = Rule {
+            name: written.name.clone(),
             span: written.syntax.span,
             standing,
             purpose: crate::Purpose::Covers,
             weight: 1,
             uses: written.uses.clone(),
             yields: written.left.into_iter().collect(),
-            instances: instances.unwrap_or_default(),
-        }
+            instances,
+        };
+        (rule, slots)
     }
 
     /// The name of a fragment of `nonterminal` whose text its users cannot be judged with.
@@ -300,13 +354,7 @@ impl<'a> Reader<'a> {
                 rule.uses.iter().find_map(|&used| self.unjudged_fragment(used, seen))
             }
             _ if self.types.is_foreign_value(&rule.syntax.pattern.name.text) => None,
-            _ => Some(rule.name()),
+            _ => Some(rule.name.clone()),
         })
-    }
-}
-
-impl Written<'_> {
-    fn name(&self) -> String {
-        format!("{}: {}", self.syntax.left.text, self.syntax.pattern)
     }
 }

@@ -77,8 +77,26 @@ impl Types {
         stem.ends_with(['F', 'B', 'V']) || size.is_ok_and(|size| size > self.register_width / 8)
     }
 
+    /// What lcc 4 calls an integer operator of lcc 3, whose names have a C type for a size.
+    fn with_size(self, name: &str) -> Option<String> {
+        let (generic, kind) = name.split_at_checked(name.len().checked_sub(1)?)?;
+        let is_known = ["CVC", "CVS", "CVI", "CVU", "CVP", "LOAD"].contains(&generic)
+            || NAMES.iter().any(|(known, _)| *known == generic);
+        let kind = match kind {
+            "C" => "I1".into(),
+            "S" => "I2".into(),
+            "I" | "U" => format!("{kind}4"),
+            "P" => format!("P{}", Type::Ptr.bytes(self.layout)),
+            _ => return None,
+        };
+        let generic = if matches!(generic, "CVC" | "CVS") { "CVI" } else { generic };
+        is_known.then(|| format!("{generic}{kind}"))
+    }
+
     /// The operator called `name`, or why rules that use it cannot be judged.
     pub fn terminal(self, name: &str) -> Result<Terminal, String> {
+        let sized = self.with_size(name);
+        let name = sized.as_deref().unwrap_or(name);
         let stem = name.trim_end_matches(|digit: char| digit.is_ascii_digit());
         let (generic, kind) = stem.split_at(stem.len().saturating_sub(1));
         let width = name[stem.len()..].parse::<u32>().ok().and_then(|size| size.checked_mul(8));

@@ -130,8 +130,12 @@ impl<'a> Cursor<'a> {
         let pattern = self.pattern(&mut 0)?;
         let span =
             Span { end: start + before[..self.span.start - start].trim_end().len(), ..left.span };
+        if self.eat("=") {
+            let (template, cost) = self.iburg_ending()?;
+            return Ok(RuleSyntax { left, pattern, span, template, cost });
+        }
         if !self.eat("\"") {
-            return Err(self.expected("a template in quotes"));
+            return Err(self.expected("a template in quotes, or `=` and a rule's number"));
         }
         let length = self
             .rest
@@ -147,6 +151,23 @@ impl<'a> Cursor<'a> {
             template,
             cost: self.take(self.rest.trim_end().len()),
         })
+    }
+
+    /// iburg's `NUMBER (COST);`, as a template that is left to C, and the cost.
+    fn iburg_ending(&mut self) -> Result<(Name, Name)> {
+        let template = Name { text: "#\\n".into(), ..self.word("the rule's number")? };
+        let mut cost = self.take(0);
+        if self.eat("(") {
+            cost = self.word("a cost")?;
+            self.expect(")")?;
+        }
+        self.expect(";")?;
+        self.skip_blanks();
+        if self.rest.is_empty() {
+            Ok((template, cost))
+        } else {
+            Err(self.expected("the end of the line"))
+        }
     }
 
     fn declaration(&mut self, file: &mut File) -> Result<()> {

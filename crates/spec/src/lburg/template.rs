@@ -28,8 +28,19 @@ pub(super) struct Template {
 }
 
 impl Template {
+    /// An instruction with no code.
+    pub fn empty() -> Template {
+        let (is_c, is_two_address, has_rare_escape) = Default::default();
+        Template { lines: Vec::new(), is_instruction: true, is_c, is_two_address, has_rare_escape }
+    }
+
     pub fn parse(raw: &Name) -> Template {
         let text = &raw.text;
+        // The text of an iburg rule is made up, and may be longer than its place.
+        let part = |range: std::ops::Range<usize>| {
+            let length = raw.span.end - raw.span.start;
+            raw.span.part(range.start.min(length)..range.end.min(length))
+        };
         let is_two_address = text.starts_with('?');
         let mut lines = Vec::new();
         let mut parts = Vec::new();
@@ -44,7 +55,7 @@ impl Template {
             ends_in_newline = (character, escaped) == ('\\', Some('n'));
             let plain = match (character, escaped) {
                 ('\\', Some('n')) => {
-                    lines.push((std::mem::take(&mut parts), raw.span.part(start..at)));
+                    lines.push((std::mem::take(&mut parts), part(start..at)));
                     start = at + 2;
                     continue;
                 }
@@ -74,7 +85,7 @@ impl Template {
             }
         }
         if !ends_in_newline {
-            lines.push((parts, raw.span.part(start..text.len())));
+            lines.push((parts, part(start..text.len())));
         }
         Template {
             lines,

@@ -7,7 +7,8 @@ use super::{Reader, Written};
 use crate::code::joined;
 use crate::offset_type;
 use crate::{
-    Condition, Instance, Line, MAX_INSTANCES, Node, NumberKind, Path, Piece, Role, Standing, Use,
+    Condition, Instance, Line, MAX_INSTANCES, Node, NumberKind, Path, Piece, Range, Role, Standing,
+    Use,
 };
 use bits::I256;
 use formula::{Int, IntBinary};
@@ -16,12 +17,26 @@ use ir::{Op, Place, Type};
 /// Why a rule cannot be judged.
 pub(super) type Result<T> = std::result::Result<T, String>;
 
+/// What notes need to know of an instance.
+pub(crate) struct Slots {
+    /// The register slots of each nonterminal in the pattern.
+    pub kids: Vec<Vec<usize>>,
+    /// What `%a` is, if it is a number.
+    pub number: Option<Int>,
+    /// Whether its code is for the notes to give.
+    pub lacks_code: bool,
+}
+
 /// A pattern matched at one choice of types and shapes.
 #[derive(Clone, Default)]
 pub(super) struct Match {
     pub instance: Instance,
     /// The text of each nonterminal in the pattern, for `%0` to `%9`.
     pub leaves: Vec<Vec<Piece>>,
+    /// The register slots of each.
+    pub kids: Vec<Vec<usize>>,
+    /// Whether the first two match one subtree.
+    is_memop: bool,
     /// What `%a` prints, and the number that `range` tests.
     symbol: Option<Piece>,
     /// The slot of `%F`.
@@ -34,20 +49,31 @@ pub(super) struct Match {
 
 impl Reader<'_> {
     /// Every instance of the rule with this index.
-    pub(super) fn instances(&mut self, index: usize) -> Result<Vec<Instance>> {
+    pub(super) fn instances(&mut self, index: usize) -> Result<Vec<(Instance, Slots)>> {
         let (left, is_fragment) = (self.rules[index].left, self.rules[index].is_fragment());
         let mut instances = Vec::new();
         for mut matched in self.matches(index, None, &Match::default())? {
             let place = matched.instance.place(&self.spec, matched.node);
+            let number = match &matched.symbol {
+                Some(Piece::Number(number)) => Some(number.clone()),
+                _ => None,
+            };
+            let slots = Slots {
+                kids: matched.kids.clone(),
+                number,
+                lacks_code: self.rules[index].lacks_code,
+            };
             let mut result = None;
             match (left, place) {
+                (Some(left), Some(Place::Value(ty))) if !self.holds(left, ty) => continue,
                 (None, None) => {}
                 (None, Some(place)) => {
                     matched.node =
                         matched.instance.add_operator(Op::Discard, place.ty(), vec![matched.node])
                 }
                 (Some(left), Some(Place::Value(ty))) if is_fragment => {
-                    instances.extend(self.fragment_instance(index, left, ty, matched)?);
+                    instances
+                        .extend(self.fragment_instance(index, left, ty, matched)?.zip(Some(slots)));
                     continue;
                 }
                 (Some(left), Some(Place::Value(ty))) => {
@@ -57,7 +83,7 @@ impl Reader<'_> {
                 _ => return Err("it yields a nonterminal for something that has no value".into()),
             }
             self.add_code(&self.rules[index], &mut matched, result)?;
-            instances.push(matched.instance);
+            instances.push((matched.instance, slots));
         }
         Ok(instances)
     }
@@ -112,7 +138,9 @@ impl Reader<'_> {
                 (Part::Operand(index), ..) => pieces.extend(matched.leaves[*index].iter().cloned()),
                 (Part::Symbol('a'), Some(symbol), _) => pieces.push(symbol.clone()),
                 (Part::Symbol('c'), _, Some(slot)) => {
-                    pieces.push(Piece::Register(slot, self.spelling))
+                    let result =
+                        matched.instance.result.iter().map(|result| self.spec[result.contract].ty);
+                    pieces.extend(result.map(|ty| Piece::Register(slot, self.spelling_of(ty))))
                 }
                 (Part::Symbol('F'), ..) => {
                     pieces.push(Piece::Number(Int::Number(self.frame_size(matched))))
@@ -148,15 +176,16 @@ impl Reader<'_> {
         let rule = &self.rules[index];
         let start = Match {
             leaves: Vec::new(),
+            kids: Vec::new(),
+            is_memop: rule.cost.is_memop,
             symbol: None,
             inside: [&outer.inside[..], &[index]].concat(),
             ..outer.clone()
         };
-        let mut matches = if rule.cost.is_memop {
-            self.match_memop(rule, &start)?
-        } else {
-            self.match_pattern(&rule.syntax.pattern, wanted, &start)?
-        };
+        if rule.cost.is_memop && !self.is_read_modify_write(&rule.syntax.pattern) {
+            return Err(super::memop::unusual());
+        }
+        let mut matches = self.match_pattern(&rule.syntax.pattern, wanted, &start)?;
         for matched in &mut matches {
             let mut holds = Int::literal(!rule.cost.never_applies());
             for &(low, high) in &rule.cost.ranges {
@@ -179,6 +208,7 @@ impl Reader<'_> {
             contract,
         );
         let operand = &matched.instance.operands[matched.instance.operands.len() - 1];
+        matched.kids.push(operand.registers.clone());
         matched
             .leaves
             .push(operand.spliced(self.spec[contract].text.as_deref().unwrap_or_default()));
@@ -243,7 +273,12 @@ impl Reader<'_> {
                                 matched.instance.add_variable(&self.spec, "VREGP", contract);
                             vec![matched]
                         }
-                        _ => self.match_pattern(operand, Some(wanted), &matched)?,
+                        _ => match self.nonterminals.get(operand.name.text.as_str()) {
+                            Some(&second) if matched.is_memop && matched.leaves.len() == 1 => {
+                                self.match_again((second, wanted), op == Op::Content, &matched)?
+                            }
+                            _ => self.match_pattern(operand, Some(wanted), &matched)?,
+                        },
                     };
                     longer.extend(more.into_iter().map(|matched| {
                         let nodes = [&nodes[..], &[matched.node]].concat();
@@ -277,6 +312,9 @@ impl Reader<'_> {
         let layout = self.types.layout;
         let frame_size = (self.adds_frame_size && matches!(op, Op::FrameAddr | Op::ParameterAddr))
             .then(|| self.frame_size(matched));
+        let narrower = |range: Range, ty, slot| {
+            (range != Range::of(ty, layout)).then(|| range.holds(Int::Number(slot)))
+        };
         let instance = &mut matched.instance;
         let mut leaf = |name, kind| {
             let slot = instance.add_number(name, kind);
@@ -289,6 +327,7 @@ impl Reader<'_> {
             }
             Op::ObjectAddr => {
                 let (node, slot) = leaf("%a", NumberKind::Symbol);
+                instance.given.extend(narrower(self.spec.symbols, Type::Ptr, slot));
                 (node, Some(Piece::Name(slot, NumberKind::Symbol)))
             }
             Op::FrameAddr | Op::ParameterAddr => {
@@ -296,6 +335,7 @@ impl Reader<'_> {
                     if frame_size.is_some() { "%a+%F" } else { "%a" },
                     NumberKind::Value(offset_type(layout)),
                 );
+                instance.given.extend(narrower(self.spec.frame_offsets, offset_type(layout), slot));
                 let printed = frame_size.map_or(Int::Number(slot), |size| {
                     Int::Number(slot).binary(IntBinary::Subtract, Int::Number(size))
                 });
@@ -329,6 +369,9 @@ impl Reader<'_> {
 
     fn match_nonterminal(&self, nonterminal: usize, ty: Type, start: &Match) -> Result<Vec<Match>> {
         let mut matches = Vec::new();
+        if !self.holds(nonterminal, ty) {
+            return Ok(matches);
+        }
         for &contract in self.shapes.get(&(nonterminal, ty)).into_iter().flatten() {
             let mut matched = Match { symbol: None, ..start.clone() };
             matched.node = self.add_operand(&mut matched, contract);
@@ -341,8 +384,12 @@ impl Reader<'_> {
                 let text = self.pieces(self.rules[index].template.parts(), &mut inner, None)?;
                 if self.shape_of(index, nonterminal, ty, &inner, &text).is_none() {
                     let leaves = [&start.leaves[..], &[text]].concat();
+                    let own =
+                        (start.instance.registers.len()..inner.instance.registers.len()).collect();
                     matches.push(Match {
                         leaves,
+                        kids: [&start.kids[..], &[own]].concat(),
+                        is_memop: start.is_memop,
                         symbol: None,
                         inside: start.inside.clone(),
                         ..inner
