@@ -80,7 +80,7 @@ pub enum MachineCommand {
     /// List the built-in machines
     List,
     /// Compare a description with the real assembler and processor
-    Check(crate::machine_check::Options),
+    Check(Box<crate::machine_check::Options>),
 }
 
 #[derive(Args, Clone)]

@@ -1,4 +1,4 @@
-//! Tests as the text of a C program: C89 with `long long`, and no headers.
+//! Tests as the text of a C program: C89 with a 64-bit type, and no headers.
 //!
 //! A test is a function, and a second that calls it on `volatile` values and compares the result.
 

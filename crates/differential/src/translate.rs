@@ -38,7 +38,7 @@ struct Translator<'a> {
     sample: &'a Sample,
     style: Style,
     rng: &'a mut Rng,
-    /// Whether of two types of one width the later is used, such as `long long` for `long`.
+    /// Whether of two types of one width the later is used, such as `long` for `int`.
     prefers_last: bool,
     operands: Vec<Operand>,
     /// For each operand, the variable or the address that it stands for, if it does.

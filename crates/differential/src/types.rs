@@ -88,6 +88,10 @@ impl Target {
     /// The target with these sizes, unless they are none that the IR knows.
     pub fn new(sizes: &Sizes) -> Option<Target> {
         let present = RANKS.iter().filter_map(|&rank| Some((rank, *sizes.get(&rank)?)));
+        // C89 has no `long long`, so it serves only where nothing else has 64 bits.
+        let is_needed = sizes.get(&Type::Long) != Some(&64);
+        let present =
+            present.filter(|&(rank, width)| rank != Type::LongLong || is_needed && width == 64);
         let both = |(rank, width)| [true, false].map(|is_signed| CType { rank, is_signed, width });
         let types: Vec<_> = present.flat_map(both).collect();
         let int = *types.iter().find(|ty| ty.rank == Type::Int)?;

@@ -43,6 +43,10 @@ impl Reader<'_> {
             return Err(unusual());
         };
         let first = &self.spec[first.contract];
+        // Where a pattern's types are taken at its word, an address is still a pointer.
+        if first.ty != Type::Ptr {
+            return Ok(Vec::new());
+        }
         let shapes =
             |key| self.shapes.get(&key).into_iter().flatten().map(|&shape| &self.spec[shape]);
         // Whichever text the second prints must be judged, so the first must have each of them.
