@@ -122,6 +122,19 @@ const AARCH64: &[&str] = &[
     "ret",
 ];
 
+const ITANIUM: &[&str] = &[
+    "add sub and or xor",
+    "adds addl",
+    "mov movl",
+    "zxt1 zxt2 zxt4 sxt1 sxt2 sxt4",
+    "ld1 ld2 ld4 ld8",
+    "st1 st2 st4 st8",
+    "cmp.eq cmp.ne cmp.lt cmp.le cmp.gt cmp.ge cmp.ltu cmp.leu cmp.gtu cmp.geu cmp4.eq cmp4.lt",
+    "cmp4.eq cmp4.ne cmp4.lt cmp4.le cmp4.gt cmp4.ge cmp4.ltu cmp4.leu cmp4.gtu cmp4.geu cmp.ne",
+    "(p0) (p6) (p7)",
+    ";;",
+];
+
 fn mnemonic(line: &Line) -> String {
     line.outline().split(' ').next().unwrap().to_owned()
 }
@@ -212,5 +225,10 @@ mod near_misses {
     #[test]
     fn aarch64() {
         assert_near_misses_are_caught("aarch64", AARCH64, Some(300));
+    }
+
+    #[test]
+    fn itanium() {
+        assert_near_misses_are_caught("itanium", ITANIUM, Some(300));
     }
 }

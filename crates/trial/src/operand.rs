@@ -70,6 +70,16 @@ pub(crate) fn make_hold(
     let Meaning::Holds(holds) = &held.contract.meaning else { return false };
     let (spec, mut named) = (held.spec, RegisterSet::default());
     holds.registers(&mut named);
+    // Fields that a contract compares would be alike if each were only ever like the value.
+    for _ in 0..if held.registers.len() > 1 { 3 } else { 0 } {
+        for &register in held.registers.iter().filter(|&&register| is_free(spec, register)) {
+            let width = spec.machine.registers[register].width;
+            state.registers[register] = values.bits(width.min(64)).into();
+        }
+        if held.stands_for(state, value) {
+            return true;
+        }
+    }
     for attempt in 0..TRIES {
         for (field, &register) in
             held.registers.iter().enumerate().filter(|(_, register)| is_free(spec, **register))

@@ -49,7 +49,7 @@ impl Tests<'_> {
         let ran =
             runs.iter().filter(|run| matches!(run.outcome, Outcome::Passed | Outcome::Failed(_)));
         let failures = runs.iter().filter_map(|run| match &run.outcome {
-            Outcome::Failed(failure) => Some((run, failure)),
+            Outcome::Failed(failure) => Some((run, &**failure)),
             _ => None,
         });
         let (run, failed) = (ran.clone().count() as u64, failures.clone().count() as u64);
@@ -94,10 +94,10 @@ impl Tests<'_> {
     fn real_failure(
         &self,
         rule: &Rule,
-        (run, failure): (&Run, &Box<Failure>),
+        (run, failure): (&Run, &Failure),
         count: usize,
     ) -> Diagnostic {
-        let Failure { what, test, job } = &**failure;
+        let Failure { what, test, job } = failure;
         let rules = run.rules.iter().map(|&rule| &self.productions.spec.rules[rule].name);
         let last = job.arguments.iter().rposition(|&argument| argument != 0).unwrap_or(0);
         let arguments = job.arguments[..=last].iter().map(|argument| format!("{argument:#x}"));
