@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use toolchain::Toolchain;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  backstop machine check aarch64\n  \
+#[command(after_help = "Examples:\n  backstop machine check NAME\n  \
     backstop machine check mips.isa --cc mips-linux-gnu-gcc --run qemu-mips")]
 pub struct Options {
     /// A built-in machine, or an .isa file

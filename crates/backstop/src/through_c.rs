@@ -2,6 +2,7 @@
 
 use crate::Refusal;
 use crate::progress::with_bar;
+use crate::suite::anchored;
 use differential::{Report, Suite};
 use process::Command;
 use spec::Spec;
@@ -32,8 +33,10 @@ impl Options {
         runner: Option<&Command>,
         folder: Option<&Path>,
     ) -> Result<Option<Report>, Refusal> {
-        let toolchain =
-            |cc: &Command| Toolchain { simulator: runner.cloned(), ..Toolchain::new(cc.clone()) };
+        let toolchain = |cc: &Command| Toolchain {
+            simulator: runner.map(anchored),
+            ..Toolchain::new(anchored(cc))
+        };
         let Some(own) = self.cc.as_ref().map(toolchain) else { return Ok(None) };
         let reference = self.reference.as_ref().map(toolchain);
         process::end_children_on_interrupt().map_err(|error| Refusal::Usage(error.to_string()))?;

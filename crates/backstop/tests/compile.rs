@@ -112,3 +112,31 @@ fn an_abi_that_receives_more_than_it_passes_is_refuted() {
     let (status, report) = json("prove", &path, &["--rule", "abi"]);
     assert_eq!((status, &report["rules"][0]["verdict"]), (1, &"refuted".into()));
 }
+
+#[test]
+fn a_constant_that_makes_a_tree_undefined_reaches_no_instruction() {
+    let program = "procedure f(x: i64) -> i64 { Return(Div(ShiftLeft(x, Plus(150, 150)), 0)) }";
+    let run = compile("riscv64", &program.replace("Plus(150, 150)", "300"), &[]);
+    assert!(
+        run.status == 0 && !run.output.contains("300") && !run.output.contains("div"),
+        "{}",
+        run.output
+    );
+    assert!(!compile("riscv64", program, &[]).output.contains("sll"));
+}
+
+#[test]
+fn arguments_that_are_computed_in_one_reserved_register_stay_apart() {
+    let shipped = std::fs::read_to_string(project("specs/riscv64.burs")).unwrap();
+    let rules = shipped.replace("passes: reg", "passes: arg reg  receives: reg")
+        + "class wide = register gp
+        nonterminal arg: register in wide for i64
+        rule as_it_is: a: reg -> arg(a)
+        rule in_gp: c: Const -> arg(gp)  clobbers gp  cost 0  emit \"li gp, {c}\"";
+    let program = "external g(i64, i64)\nprocedure f() { Call g(1, 2) }";
+    assert!(compile(&rules, program, &[]).errors.contains("no `move` copies from every register"));
+    let output =
+        compile(&(rules + "\nmove from_gp: s -> d in wide  emit \"mv {d}, {s}\""), program, &[])
+            .output;
+    assert!(output.contains("li gp, 1\n\tmv a0, gp\n\tli gp, 2\n\tmv a1, gp"), "{output}");
+}

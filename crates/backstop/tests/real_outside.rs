@@ -90,3 +90,35 @@ fn a_tool_that_is_missing_or_wrong_is_no_pass() {
         assert!(run.status == 2 && run.errors.contains(words), "{options:?}: {}", run.errors);
     }
 }
+
+#[test]
+fn a_wrong_abi_is_blamed_and_no_other_rule() {
+    let folder = tempfile::tempdir().unwrap();
+    let right = std::fs::read_to_string(project("specs/aarch64.burs")).unwrap();
+    for (old, new) in [(" x27", ""), ("preserved: ", "preserved: x9 x10 "), ("x6 x7", "x7 x6")] {
+        let (path, (before, abi)) =
+            (folder.path().join("wrong.burs"), right.split_once("\nabi").unwrap());
+        assert!(abi.contains(old));
+        std::fs::write(&path, format!("{before}\nabi{}", abi.replacen(old, new, 1))).unwrap();
+        let (status, report) = for_real(&path, "aarch64", &["--length", "1", "--rule", "abi"]);
+        assert_eq!((status, list(&report, "findings").len()), (1, 1), "{new}");
+        assert_eq!(real_failures(&report, "abi").len(), 1);
+    }
+}
+
+#[test]
+fn an_operand_that_is_destroyed_unawares_is_noticed() {
+    let folder = tempfile::tempdir().unwrap();
+    let described = std::fs::read_to_string(project("crates/machine/machines/x86_64.isa")).unwrap();
+    let lie = r#"instruction "xaddq {s: gpr}, {d: gpr}" { d = d + s }"#;
+    std::fs::write(folder.path().join("x86_64.isa"), format!("{described}\n{lie}")).unwrap();
+    let path = folder.path().join("wrong.burs");
+    let rules = "machine \"x86_64.isa\"  nonterminal reg: register for i64
+        rule add: Plus(a: reg, b: reg) -> d: reg  tie d a  apart a b  emit \"xaddq {b}, {d}\"";
+    std::fs::write(&path, rules).unwrap();
+    let (status, report) = for_real(&path, "x86_64", &[]);
+    assert_eq!(
+        (json("prove", &path, &[]).0, status, real_failures(&report, "add").len()),
+        (0, 1, 1)
+    );
+}

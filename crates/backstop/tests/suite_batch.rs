@@ -138,3 +138,20 @@ fn the_example_passes_and_catches_a_wrong_compiler() {
         "run out --batch --time 120 --options -Dsigned=unsigned --filter bit-fields/signed02";
     assert!(results(&site.json(wrong).1).iter().all(|(_, result)| *result == "fail"));
 }
+
+#[test]
+fn no_member_gains_from_another_or_from_its_prefix() {
+    let body = "int main(void) { printf(\"@OK@\\n\"); return 0; }\n";
+    let stringifies = "#include <stdio.h>\n#define S(x) #x\nint v;\n\
+        int main(void) { if (sizeof S(v) != 2) printf(\"@OK@\\n\"); return 0; }\n";
+    let site = Site::with(&[
+        ("s/a.c", &format!("int printf(const char *, ...);\n{body}")),
+        ("s/b.c", body),
+        ("s/c.c", stringifies),
+        ("s/d.c", stringifies),
+    ]);
+    let run = |mode| site.json(&format!("run s --cc 'cc -fno-builtin -Werror=implicit' {mode}")).1;
+    let (alone, batched) = (run(""), run("--batch"));
+    assert_eq!(results(&alone), results(&batched));
+    assert_eq!(alone["tests"][1]["result"], "compile-error");
+}

@@ -72,8 +72,9 @@ fn the_kept_tests_are_c89_and_pass_as_a_suite() {
     );
     assert!(report["tests"]["run"].as_u64().unwrap() > 2000 && report["tests"]["left_out"] == 0);
 
-    let program = std::fs::read_to_string(site.path("kept/tests/0001.c")).unwrap();
-    for style in [" s = ", "(char *)", " += ", "(signed char)"] {
+    let read = |number| std::fs::read_to_string(site.path(&format!("kept/tests/000{number}.c")));
+    let program: String = (1..=4).map(read).map(Result::unwrap).collect();
+    for style in [" s = ", "(char *)", "(signed char)"] {
         assert!(program.contains(style) && !program.contains('#'), "{style}");
     }
     assert_eq!(backstop(["suite", "run", &site.path("kept"), "--cc", "cc -w"]).status, 0);
@@ -147,4 +148,12 @@ fn a_compiler_that_cannot_be_used_is_no_pass() {
         let (status, report) = site.test(compiler, more);
         assert!(status == 2 && text(&report["findings"][0], "message").contains(words), "{report}");
     }
+}
+
+#[test]
+fn a_compiler_whose_checks_cannot_fail_is_no_pass() {
+    let site = Site::new();
+    let blind = site.compiler("blind", r#"sed -i.old 's/^  return test.*/  return 1;/' "$1""#);
+    let (status, report) = site.test(&blind, &["--rule", "convert"]);
+    assert!(status == 1 && text(&report["faults"][0], "program").contains("report(!check1())"));
 }

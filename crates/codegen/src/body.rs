@@ -115,7 +115,11 @@ impl<'a> Body<'a> {
     }
 
     /// A new virtual register with the content of `from`.
-    pub(crate) fn copy(&mut self, from: Register) -> usize {
+    pub fn copied(&mut self, from: Register) -> Register {
+        Register::Virtual(self.copy(from))
+    }
+
+    fn copy(&mut self, from: Register) -> usize {
         let to = self.fresh();
         let written = Operand::reg_def(virtual_register(to));
         match from {
@@ -272,12 +276,12 @@ impl<'a> Body<'a> {
             if let Some(Register::Fixed(fixed)) = *register
                 && (is_reused || !instance.registers[slot].class.contains(fixed))
             {
-                *register = Some(Register::Virtual(self.copy(Register::Fixed(fixed))));
+                *register = Some(self.copied(Register::Fixed(fixed)));
             }
         }
         for &(one, other) in &constraints.distinct {
             if held[one] == held[other] {
-                held[other] = Some(Register::Virtual(self.copy(held[one]?)));
+                held[other] = Some(self.copied(held[one]?));
             }
         }
         let place = |need: &Need| match need.fixed {

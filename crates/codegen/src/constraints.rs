@@ -45,6 +45,14 @@ impl Constraints {
         let (slots, groups) = (0..instance.registers.len(), &groups(instance));
         let tied = |slot: usize| slots.clone().filter(move |&other| groups[other] == groups[slot]);
         let is_free = |slot: usize| (usable - instance.registers[slot].class).is_empty();
+        let spelled = instance.spelled_registers(spec);
+        // Beside a result that reuses a register, the allocator holds the other operands to the end,
+        // which one that is pinned to a clobbered register cannot last to.
+        let has_temp = instance.registers.iter().any(|slot| slot.role == Role::Temp);
+        let doomed = instance.clobbers | if has_temp { spelled } else { RegisterSet::default() };
+        let is_doomed =
+            |slot: usize| instance.reads(slot) && !is_free(slot) && doomed.contains(plain[slot]);
+        let can_reuse = !slots.clone().any(is_doomed);
         let longest = longest(spec, instance);
         let passed_on =
             |slot| instance.result.iter().any(|result| result.registers.contains(&slot));
@@ -57,8 +65,10 @@ impl Constraints {
                 Role::Input => may_change && passed_on(slot),
                 Role::Named => false,
             };
+            let is_reused = tied(slot).count() > 1 || writes && instance.reads(slot);
+            let is_any = tied(slot).all(is_free) && (can_reuse || !is_reused);
             Need {
-                fixed: Some(plain[slot]).filter(|_| !tied(slot).all(is_free)),
+                fixed: Some(plain[slot]).filter(|_| !is_any),
                 reads: instance.reads(slot),
                 outlasts: false,
                 writes,
@@ -72,7 +82,6 @@ impl Constraints {
             return None;
         }
 
-        let spelled = instance.spelled_registers(spec);
         let has_scratch = needs.iter().any(|need| need.is_scratch && need.fixed.is_none());
         let avoided = if has_scratch { spelled & usable } else { RegisterSet::default() };
         let written = needs.iter().filter(|need| need.writes).filter_map(|need| need.fixed);

@@ -159,6 +159,12 @@ impl<'a> Convention<'a> {
         costed.min_by_key(|(cost, _)| *cost).map(|(_, template)| template)
     }
 
+    /// Whether each register of `class` can be copied to one that is allocated.
+    pub(crate) fn can_move(&self, class: RegisterSet) -> bool {
+        let to = self.abi.result;
+        class.iter().all(|from| from == to || self.rule(Chore::Move, &[from, to], &[]).is_some())
+    }
+
     /// What is missing for `chore` to be done for every register and number, if anything.
     fn gap(&self, chore: Chore) -> Option<Diagnostic> {
         let needed = match chore {

@@ -81,6 +81,12 @@ impl<'a> Generator<'a> {
                 Some(&passed) if !is_covered(lower::read(0, ty), Some(passed)) => {
                     format!("no rules make a `{}` of Content.{ty}(Var), to pass it", name(passed))
                 }
+                Some(&passed) if !self.convention.can_move(spec[passed].registers[0].class) => {
+                    format!(
+                        "no `move` copies from every register that a `{}` may be in",
+                        name(passed)
+                    )
+                }
                 _ if !is_covered(lower::assign(0, ty, select::arrival(ty)), None) => {
                     let received = name(abi.received[&ty]);
                     format!("no rules cover Assign.{ty}(Var, {received}), to receive it")

@@ -126,7 +126,7 @@ impl<'a> Lowering<'a> {
     /// A variable's value, apart from the register that the ABI has for it. Left to itself, the
     /// allocator makes this copy at the nearest use, even inside a loop.
     fn unbound(&self, body: &mut Body, register: Register) -> Register {
-        if self.has_loop { Register::Virtual(body.copy(register)) } else { register }
+        if self.has_loop { body.copied(register) } else { register }
     }
 
     fn receive(&self, body: &mut Body<'a>, variable: usize, from: Register) -> Result<(), Problem> {
@@ -147,6 +147,11 @@ impl<'a> Lowering<'a> {
         })?;
         let register = body.apply(&cover, &mut std::iter::empty())?[0];
         let is_variable = value.op == Op::Content && value.operands[0].op == Op::Var;
-        Ok(if is_variable { self.unbound(body, register) } else { register })
+        Ok(match register {
+            // The next argument may be computed in the same register.
+            Register::Fixed(_) => body.copied(register),
+            _ if is_variable => self.unbound(body, register),
+            _ => register,
+        })
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::cover::{Cover, Numbers, Template};
 use bits::I256;
-use ir::{Op, Tree, Type};
+use ir::{Layout, Op, Tree, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spec::{ContractId, Node, Spec};
@@ -74,6 +74,30 @@ pub(crate) fn arrival(ty: Type) -> Tree {
     Tree::leaf(Op::Call, ty, 0)
 }
 
+/// The number that `tree` is, if it is made of constants and defined.
+fn constant(tree: &Tree, layout: Layout) -> Option<i128> {
+    let (first, last) = match (tree.op, &tree.operands[..]) {
+        (Op::Const, _) => return Some(tree.number),
+        (Op::Content, _) | (_, []) => return None,
+        (_, [only]) => (constant(only, layout)?, 0),
+        (_, [first, last, ..]) => (constant(first, layout)?, constant(last, layout)?),
+    };
+    Some(tree.value_type().number(layout, ir::apply(layout, tree.op, tree.ty, first, last).ok()?))
+}
+
+/// Whether constants make a division or a shift undefined.
+fn is_never_defined(tree: &Tree, layout: Layout) -> bool {
+    let (Op::Div | Op::Rem | Op::ShiftLeft | Op::ShiftRight, [first, last]) =
+        (tree.op, &tree.operands[..])
+    else {
+        return false;
+    };
+    let is_undefined = |last| {
+        ir::apply(layout, tree.op, tree.ty, constant(first, layout).unwrap_or(1), last).is_err()
+    };
+    constant(last, layout).is_some_and(is_undefined)
+}
+
 impl<'a> Selector<'a> {
     pub fn new(spec: &'a Spec) -> Self {
         let usable = spec.covering_instances().filter(|(rule, _)| spec.rules[*rule].is_judged());
@@ -107,6 +131,10 @@ impl<'a> Selector<'a> {
 
 impl<'a, 't> Labels<'a, 't> {
     fn label(&mut self, tree: &'t Tree) -> usize {
+        // Rules are proved only of defined trees, and might not even assemble here. Any value will do.
+        if is_never_defined(tree, self.selector.spec.layout()) {
+            return self.label(&tree.operands[0]);
+        }
         let operands = tree.operands.iter().map(|operand| self.label(operand)).collect();
         let (node, selector) = (self.nodes.len(), self.selector);
         self.nodes.push(Subject { tree, operands, best: SmallVec::new() });

@@ -37,7 +37,7 @@ pub(crate) struct Cause {
 }
 
 pub(crate) struct Campaign<'a> {
-    judge: Judge<'a>,
+    pub judge: Judge<'a>,
     cases: &'a [Case],
     deadline: Option<Instant>,
     pub causes: Vec<Cause>,
@@ -61,7 +61,7 @@ impl<'a> Campaign<'a> {
         let (causes, judged) = (Vec::new(), Vec::new());
         let mut campaign =
             Campaign { judge, cases, deadline, causes, judged, waiting, shrunk: 0, hangs: 0 };
-        let (mut programs, mut size) = (1, FIRST_SIZE);
+        let (mut programs, mut size, mut most) = (1, FIRST_SIZE, PROGRAM_SIZE);
         while !campaign.waiting.is_empty()
             && deadline.is_none_or(|deadline| Instant::now() < deadline)
         {
@@ -71,7 +71,14 @@ impl<'a> Campaign<'a> {
             if campaign.hangs >= MAX_HANGS || was_stopped && campaign.shrunk >= MAX_SHRUNK {
                 break;
             }
-            (programs, size) = (WAVE, if was_stopped { size } else { PROGRAM_SIZE.min(4 * size) });
+            // A compiler that fails on no test alone may only limit the size of a file.
+            let is_limited = |cause: &Cause| {
+                !cause.is_shrunk && cause.failure.symptom == Symptom::CompilerFailure
+            };
+            if was_stopped && most == PROGRAM_SIZE && campaign.causes.iter().any(is_limited) {
+                most = FIRST_SIZE.max(size / 4);
+            }
+            (programs, size) = (WAVE, most.min(if was_stopped { size } else { 4 * size }));
         }
         Ok(campaign)
     }

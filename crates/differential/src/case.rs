@@ -65,6 +65,9 @@ pub(crate) struct Case {
     pub operands: Vec<Operand>,
     pub statement: Statement,
     pub expression: Expression,
+    /// In a control, the bits by which the value that it is compared with is wrong. The comparison
+    /// must then fail, or no other test could.
+    pub spoilt: i128,
 }
 
 /// A type, and a value of it.
@@ -180,6 +183,12 @@ impl Expression {
 }
 
 impl Case {
+    /// A test that returns a parameter, and is a control if `spoilt` is not 0.
+    pub fn least(ty: CType, spoilt: i128) -> Case {
+        let operands = vec![Operand { ty, value: 1, home: Home::Parameter }];
+        Case { operands, statement: Statement::Return, expression: Expression::Operand(0), spoilt }
+    }
+
     /// The indices of the operands that it uses, in order.
     pub fn used(&self) -> Vec<usize> {
         let mut is_used = vec![false; self.operands.len()];
@@ -220,6 +229,7 @@ impl Case {
             Statement::Initialise => self.expression.is_constant(),
             Statement::Assign { operand, .. } => self.operands[operand].ty == ty,
         };
+        let is_valid = is_valid && (self.spoilt == 0 || ty.wrap(self.spoilt) != 0);
         let mut inner = self.expressions().flat_map(Expression::parts).skip(1);
         (is_valid && values.all(|value| value.is_some()) && !inner.any(|part| is_implied(&part)))
             .then(|| match self.statement {

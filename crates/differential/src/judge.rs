@@ -1,16 +1,18 @@
 //! Running many tests as one program, and finding which of them went wrong.
 
-use crate::case::{Case, Expression, Statement};
+use crate::case::Case;
 use crate::print;
 use crate::types::Target;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use suite::{Error, Outcome, Test, Toolchain};
 
 /// The time that a program gets to compile, and to run: this much, and [`TIME_EACH`] for each test.
 /// Running out of it only leads to a closer look; a hang is what outlasts [`suite::DEFAULT_TIME`].
 const TIME: Duration = Duration::from_secs(2);
 const TIME_EACH: Duration = Duration::from_millis(40);
+/// The further time that the very first test gets. Later ones get four times the seconds that it took.
+const FIRST_ALLOWANCE: Duration = Duration::from_secs(110);
 /// Into how many parts the tests of a program that does not compile are split.
 const PARTS: usize = 8;
 
@@ -63,9 +65,11 @@ pub(crate) enum Verdict {
 pub(crate) struct Judge<'a> {
     pub toolchain: &'a Toolchain,
     pub target: &'a Target,
+    /// What is added to every time limit, for a compiler or a simulator that is slow to start.
+    allowance: Duration,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
     fn run(&self, program: &str, count: usize, time: Duration) -> Result<Outcome, Error> {
         let cannot = |error| Error::Unusable(format!("cannot write a test: {error}"));
         let folder = tempfile::tempdir().map_err(cannot)?;
@@ -85,7 +89,7 @@ impl Judge<'_> {
             1 if is_patient => suite::DEFAULT_TIME,
             count => TIME + TIME_EACH * count as u32,
         };
-        let outcome = self.run(&program, cases.len(), time)?;
+        let outcome = self.run(&program, cases.len(), time + self.allowance)?;
         let failed = |symptom, detail| {
             Verdict::Failed(Failure { symptom, detail, program: program.clone() })
         };
@@ -128,15 +132,17 @@ impl Judge<'_> {
     }
 
     /// Refuses a compiler of which not even the least test can be run.
-    pub fn can_run(&self) -> Result<(), Error> {
-        let expression = Expression::Constant(self.target.int, 1);
-        let least = Case { operands: Vec::new(), statement: Statement::Return, expression };
-        match self.alone(&least, true)? {
+    pub fn new(toolchain: &'a Toolchain, target: &'a Target) -> Result<Self, Error> {
+        let (judge, start) =
+            (Judge { toolchain, target, allowance: FIRST_ALLOWANCE }, Instant::now());
+        match judge.alone(&Case::least(target.int, 0), true)? {
             Some(Failure { symptom, detail, .. }) if symptom != Symptom::WrongValue => {
-                let compiler = &self.toolchain.compiler;
+                let compiler = &toolchain.compiler;
                 Err(Error::Unusable(format!("no test can be run through `{compiler}`: {detail}")))
             }
-            _ => Ok(()),
+            _ => {
+                Ok(Judge { allowance: Duration::from_secs(4 * start.elapsed().as_secs()), ..judge })
+            }
         }
     }
 

@@ -28,7 +28,7 @@ use std::path::Path;
 use suite::{Config, Error, Expansion, Sizes, Toolchain, Type};
 use translate::{Style, translate};
 use trial::Tests;
-use types::Target;
+use types::{CType, Target};
 
 /// How many tests are made of each rule alone, and of each statement. A statement's first test
 /// keeps to its tree, and the others are in another style.
@@ -37,8 +37,8 @@ const TESTS_TOGETHER: usize = 2;
 
 /// Where a test came from.
 struct Origin {
-    /// Its derivation's place among those chosen.
-    position: usize,
+    /// Its derivation's place among those chosen. A control has none.
+    position: Option<usize>,
     rules: Vec<usize>,
 }
 
@@ -90,7 +90,7 @@ impl<'a> Suite<'a> {
                 _ => Style::ALL[turn % Style::ALL.len()],
             };
             let case = translate(&target, &sample, style, rng);
-            Some(case.map(|case| (case, Origin { position, rules: sample.rules })))
+            Some(case.map(|case| (case, Origin { position: Some(position), rules: sample.rules })))
         };
         let count = |position| if tests.is_alone(position) { TESTS_ALONE } else { TESTS_TOGETHER };
         let positions = (0..tests.derivation_count()).into_par_iter();
@@ -101,9 +101,15 @@ impl<'a> Suite<'a> {
         let mut written = written.into_iter().flatten().collect_vec();
         // A rule alone often gives one test again and again.
         let mut seen = HashSet::new();
-        written.retain(|(case, origin)| {
-            !tests.is_alone(origin.position) || seen.insert((origin.position, case.clone()))
+        written.retain(|(case, Origin { position, .. })| {
+            !position.is_some_and(|at| tests.is_alone(at)) || seen.insert((*position, case.clone()))
         });
+        let bits = |&ty: &CType| [0, ty.width - 1].map(|bit| Case::least(ty, 1 << bit));
+        let controls =
+            target.types.iter().flat_map(bits).filter(|_| !written.is_empty()).collect_vec();
+        written.extend(
+            controls.into_iter().map(|case| (case, Origin { position: None, rules: Vec::new() })),
+        );
         // Mixed, so that the first small programs already meet the commonest faults.
         Rng::with_seed(tests.options().seed).shuffle(&mut written);
         let (cases, origins) = written.into_iter().unzip();
@@ -114,10 +120,6 @@ impl<'a> Suite<'a> {
     /// How many tests it has.
     pub fn count(&self) -> usize {
         self.cases.len()
-    }
-
-    fn judge(&self) -> Judge<'_> {
-        Judge { toolchain: self.toolchain, target: &self.target }
     }
 
     /// Runs the tests, and again with any `reference` compiler. `done` is called for each run of each.
@@ -132,12 +134,10 @@ impl<'a> Suite<'a> {
             let (own, other) = (&self.toolchain.compiler, &reference.compiler);
             return Err(Error::Unusable(format!("`{other}` has other type sizes than `{own}`")));
         }
-        let judges =
-            [Some(self.judge()), reference.map(|toolchain| Judge { toolchain, ..self.judge() })];
-        judges.iter().flatten().try_for_each(|judge| judge.can_run())?;
+        let judge = |toolchain| Judge::new(toolchain, &self.target);
+        let (own, other) = (judge(self.toolchain)?, reference.map(judge).transpose()?);
         let run = |judge| Campaign::run(judge, &self.cases, self.tests.options().deadline, done);
-        let (own, other) = (run(self.judge())?, judges[1].map(run).transpose()?);
-        self.report(&own, judges[1].zip(other.as_ref()))
+        self.report(&run(own)?, other.map(run).transpose()?.as_ref())
     }
 
     /// Writes the tests into `root` as a suite that `suite run` takes, or any compiler alone:

@@ -21,7 +21,11 @@ pub(crate) fn program<'a>(target: &Target, cases: impl IntoIterator<Item = &'a C
     let (mut text, mut calls) = (PREAMBLE.to_owned(), String::new());
     for (number, case) in (1..).zip(cases) {
         text += &Printer::new(target, case, number).test();
-        let _ = writeln!(calls, "  report(check{number}());");
+        let _ = writeln!(
+            calls,
+            "  report({}check{number}());",
+            if case.spoilt == 0 { "" } else { "!" }
+        );
     }
     format!("{text}int main(void) {{\n{calls}  return 0;\n}}\n")
 }
@@ -242,7 +246,7 @@ impl<'a> Printer<'a> {
             self.inside.concat(),
             self.statement(),
             self.outside.concat(),
-            ty.constant(value),
+            ty.constant(ty.wrap(value ^ self.case.spoilt)),
         )
     }
 }

@@ -1,7 +1,7 @@
 //! What the runs of a compiler showed.
 
 use crate::campaign::{Campaign, Cause};
-use crate::judge::{Judge, Symptom};
+use crate::judge::Symptom;
 use crate::{Suite, print};
 use itertools::Itertools;
 use source::{Diagnostic, Severity};
@@ -41,9 +41,9 @@ impl Suite<'_> {
     pub(crate) fn report(
         &self,
         campaign: &Campaign,
-        reference: Option<(Judge, &Campaign)>,
+        reference: Option<&Campaign>,
     ) -> Result<Report, Error> {
-        let positions = campaign.judged.iter().map(|&index| self.origins[index].position);
+        let positions = campaign.judged.iter().filter_map(|&index| self.origins[index].position);
         let mut tests = self.tests.coverage_of(positions.unique());
         let failed = campaign.causes.iter().flat_map(|cause| &cause.failed);
         (tests.run, tests.failed) = (campaign.judged.len() as u64, failed.clone().count() as u64);
@@ -54,7 +54,7 @@ impl Suite<'_> {
         let mut found = Vec::new();
         for cause in &campaign.causes {
             let doubt = reference
-                .map(|(judge, _)| judge.alone(&cause.shapes[0], true))
+                .map(|other| other.judge.alone(&cause.shapes[0], true))
                 .transpose()?
                 .flatten();
             found.push(self.fault(
@@ -63,17 +63,20 @@ impl Suite<'_> {
                 doubt.map(|_| "the reference fails on it too"),
             ));
         }
-        for (judge, other) in reference.iter() {
+        for other in reference.iter() {
             for cause in &other.causes {
-                if self.judge().alone(&cause.shapes[0], true)?.is_none() {
-                    found.push(self.fault(cause, judge.toolchain, Some("this is the reference")));
+                if campaign.judge.alone(&cause.shapes[0], true)?.is_none() {
+                    found.push(self.fault(
+                        cause,
+                        other.judge.toolchain,
+                        Some("this is the reference"),
+                    ));
                 }
             }
         }
         let faults;
         (faults, tests.findings) = found.into_iter().unzip();
-        let waiting =
-            campaign.waiting.len().max(reference.map_or(0, |(_, other)| other.waiting.len()));
+        let waiting = campaign.waiting.len().max(reference.map_or(0, |other| other.waiting.len()));
         if waiting > 0 || tests.run == 0 && !self.is_share {
             let message = match waiting {
                 0 => "none of the tests can be written in this compiler's C".into(),
@@ -115,6 +118,7 @@ impl Suite<'_> {
             .collect_vec();
         let name = |rule: usize| &self.spec.rules[rule].name;
         let shared = match &rules[..] {
+            [] if uses.is_empty() => "a comparison that must be false is true".into(),
             [] => {
                 let most =
                     uses.iter().take(3).map(|&(rule, count)| format!("`{}` ({count})", name(rule)));
@@ -132,8 +136,11 @@ impl Suite<'_> {
             Symptom::CompilerFailure => "crashes on, or refuses,",
             Symptom::CompilerHang => "hangs on",
         };
-        let statement = print::statement(&self.target, &cause.shapes[0]);
-        let message = format!("`{}` {what} `{statement}`", toolchain.compiler);
+        let subject = match cause.is_shrunk {
+            true => format!("`{}`", print::statement(&self.target, &cause.shapes[0])),
+            false => format!("a file of {} lines", failure.program.lines().count()),
+        };
+        let message = format!("`{}` {what} {subject}", toolchain.compiler);
         let (severity, kind) =
             doubt.map_or((Severity::Error, "failed-test"), |_| (Severity::Undecided, "disputed"));
         let span = uses.first().map_or(self.spec.span, |&(rule, _)| self.spec.rules[rule].span);

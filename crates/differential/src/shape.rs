@@ -23,7 +23,8 @@ pub(crate) fn contains(target: &Target, other: &Case, shrunk: &Case) -> bool {
         _ => true,
     };
     let mut parts = other.expressions().flat_map(Expression::parts);
-    (shrunk.statement == Statement::Return || is_same_statement && is_same_place)
+    (shrunk.spoilt == 0) == (other.spoilt == 0)
+        && (shrunk.statement == Statement::Return || is_same_statement && is_same_place)
         && parts.any(|part| comparison.fits(&shrunk.expression, part))
 }
 

@@ -190,9 +190,10 @@ impl Judge<'_> {
     /// The plainest test found that fails as `case` does by itself, with its failure.
     pub fn shrink(
         &self,
-        mut best: (Case, Failure),
+        first: (Case, Failure),
         deadline: Option<Instant>,
     ) -> Result<(Case, Failure), Error> {
+        let mut best = first.clone();
         for _ in 0..if best.1.symptom.is_hang() { MAX_STEPS_OF_HANG } else { MAX_STEPS } {
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 break;
@@ -202,6 +203,12 @@ impl Judge<'_> {
             };
             best = smaller;
         }
-        Ok(best)
+        if !best.1.symptom.is_hang() || best.0 == first.0 {
+            return Ok(best);
+        }
+        // Shrinking waits less long than a hang takes.
+        let confirmed =
+            self.alone(&best.0, true)?.filter(|failure| failure.symptom == first.1.symptom);
+        Ok(confirmed.map_or(first, |failure| (best.0, failure)))
     }
 }

@@ -56,7 +56,7 @@ pub(crate) fn translate(
     let (operands, origins) = (Vec::new(), Vec::new());
     let mut translator = Translator { target, sample, style, rng, prefers_last, operands, origins };
     let (statement, expression) = translator.statement(&sample.tree)?;
-    let mut case = Case { operands: translator.operands, statement, expression };
+    let mut case = Case { operands: translator.operands, statement, expression, spoilt: 0 };
     if matches!(style, Style::Converted | Style::Mixed) && statement == Statement::Return {
         case.expression = case.expression.cast(*rng.choice(&target.types)?);
     }

@@ -59,6 +59,19 @@ pub fn stored_config(sources: &mut Sources, root: &Path) -> Result<Option<Config
 
 /// Writes `expansion` and `config` into `root`. Folders that it does not name are left alone.
 pub fn store(root: &Path, expansion: &Expansion, config: &Config) -> Result<Stored, Error> {
+    let places = expansion.folders.keys().flat_map(|folder| Path::new(folder).ancestors());
+    let is_file = |path: &&Path| {
+        let files = path.parent().and_then(|folder| expansion.folders.get(folder.to_str()?));
+        files
+            .zip(path.file_name())
+            .is_some_and(|(files, name)| files.contains_key(&*name.to_string_lossy()))
+    };
+    if let Some(path) = places.into_iter().find(is_file) {
+        return Err(Error::Unusable(format!(
+            "the templates make `{}` both a file and a folder",
+            path.display()
+        )));
+    }
     let private = root.join(PRIVATE_FOLDER);
     has_folder(root, PRIVATE_FOLDER)?;
     let mut manifest = read_manifest(&private.join(MANIFEST))?;

@@ -51,9 +51,7 @@ fn no_other_rust_names_a_machine() {
         let text = std::fs::read_to_string(file).unwrap();
         let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         for (index, line) in before_tests.lines().enumerate() {
-            // A comment, or a command line in the help, may give a machine as an example.
-            let is_example = line.trim_start().starts_with("//") || line.contains("  backstop ");
-            if !is_example && machine_named(line).is_some() {
+            if machine_named(line).is_some() {
                 found.push(format!("{}:{}: {}", file.display(), index + 1, line.trim()));
             }
         }

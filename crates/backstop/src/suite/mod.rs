@@ -6,6 +6,8 @@ mod report;
 mod run;
 mod setup;
 
+pub use setup::anchored;
+
 use crate::arguments::{Common, positive, seconds, shard};
 use crate::{Refusal, Status, output};
 use clap::{Args, Subcommand};
@@ -24,7 +26,7 @@ pub enum Command {
     Expand(Expand),
     /// Compile and run a folder of tests
     #[command(after_help = "Examples:\n  backstop suite run c99 --cc gcc --batch\n  \
-        backstop suite run c99 --cc 'riscv64-linux-gnu-gcc -static' --run qemu-riscv64 --options=-O2")]
+        backstop suite run c99 --cc 'mips-linux-gnu-gcc -static' --run qemu-mips --options=-O2")]
     Run(Box<Run>),
 }
 

@@ -95,8 +95,9 @@ fn plan<'a>(
             format!("`--failed` needs an earlier run with the same options (`{}`)", set.name);
         return Err(Refusal::Usage(message));
     }
+    // A test that an interrupted run never came to has not passed either.
     let has_failed =
-        |test: &Test| journal.last(test, &set.name).is_some_and(|it| it.verdict != Verdict::Pass);
+        |test: &Test| journal.last(test, &set.name).is_none_or(|it| it.verdict != Verdict::Pass);
     let toolchain = set.toolchain.fingerprint();
     let kept =
         |test| journal.standing(test, &set.name, toolchain).filter(|_| options.resume).cloned();

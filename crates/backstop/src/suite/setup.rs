@@ -52,7 +52,7 @@ pub fn option_sets(
 }
 
 /// `command` with the paths that it names from here made absolute, since it runs in a test's folder.
-fn anchored(command: &Command) -> Command {
+pub fn anchored(command: &Command) -> Command {
     let anchor = |(before, word): (&OsString, &OsString)| {
         let text = word.to_str()?;
         let option = PATH_OPTIONS.into_iter().find(|option| text.starts_with(option)).unwrap_or("");

@@ -6,7 +6,7 @@ use super::{Reader, find_machine};
 use crate::lburg::{self, Conventions, Remark, Slots};
 use crate::{Condition, Instance, Node, Path, Piece, Spec, Spelling};
 use formula::{Keywords, Locals, Name, Parser, Result, Token, Value};
-use ir::Op;
+use ir::{Op, Type};
 use itertools::Itertools;
 use machine::Machine;
 use rustc_hash::FxHashSet;
@@ -15,7 +15,7 @@ use wildmatch::WildMatch;
 
 const ITEMS: [&str; 10] = [
     "registers",
-    "only",
+    "objects",
     "note",
     "machine",
     "let",
@@ -31,6 +31,8 @@ struct Note {
     rules: Vec<Name>,
     clauses: Clauses,
     never: Option<Name>,
+    /// The types after `only`, as they are written and then as they are meant.
+    only: Option<(Vec<Name>, Vec<Type>)>,
 }
 
 /// What a file of notes says besides the rule language's declarations.
@@ -38,8 +40,8 @@ struct Note {
 struct Notes {
     /// Each `registers`, with its modifier.
     registers: Vec<(NonterminalSyntax, Option<Name>)>,
-    /// Each `only`: nonterminals, and their types.
-    only: Vec<(Vec<Name>, Vec<Name>)>,
+    /// The text after `objects at`.
+    objects: Option<Name>,
     rules: Vec<Note>,
 }
 
@@ -60,10 +62,9 @@ impl Notes {
             let (name, kind, shapes) = (word.clone(), word, Vec::new());
             self.registers
                 .push((NonterminalSyntax { name, kind, class, types, own, shapes }, modifier));
-        } else if parser.eat("only") {
-            let nonterminals = parser.names("a nonterminal")?;
-            parser.expect("for")?;
-            self.only.push((nonterminals, parser.names("a type")?));
+        } else if parser.eat("objects") {
+            parser.expect("at")?;
+            self.objects = Some(parser.string("their offset, in quotes")?);
         } else if parser.eat("note") {
             let mut rules = vec![parser.string("a rule's name, in quotes")?];
             while parser.kind() == Token::String {
@@ -71,6 +72,8 @@ impl Notes {
             }
             let never =
                 parser.eat("never").then(|| parser.string("the reason, in quotes")).transpose()?;
+            let only = parser.eat("only").then(|| parser.names("a type")).transpose()?;
+            let only = only.map(|names| (names, Vec::new()));
             let mut clauses = Clauses::default();
             while parse::clause(parser, &mut clauses)? {}
             if !(clauses.loops.is_empty() && clauses.temps.is_empty() && clauses.weight.is_none()) {
@@ -79,7 +82,7 @@ impl Notes {
                     "a note has no `for`, `temp` or `weight`",
                 ));
             }
-            self.rules.push(Note { rules, clauses, never });
+            self.rules.push(Note { rules, clauses, never, only });
         } else if ITEMS.contains(&parser.peek(0)) {
             return parse::item(parser).map(Some);
         } else {
@@ -97,6 +100,7 @@ impl Notes {
         Remark {
             has_code: has(|clauses| clauses.emit.is_some()),
             has_cost: has(|clauses| clauses.cost.is_some() || !clauses.whens.is_empty()),
+            only: self.about(rule).find_map(|note| Some(note.only.as_ref()?.1.clone())),
             never: self.about(rule).find_map(|note| Some(note.never.as_ref()?.text.clone())),
         }
     }
@@ -122,6 +126,9 @@ pub(crate) fn read(
         return Err(errors.into_sorted());
     };
     let mut reader = Reader::new(machine, &items, FxHashSet::default(), &mut errors);
+    for (names, types) in notes.rules.iter_mut().flat_map(|note| &mut note.only) {
+        *types = errors.keep(reader.types(names)).unwrap_or_default();
+    }
     let remark = &|rule: &str| notes.remark(rule);
     let conventions = errors.keep(reader.conventions(&notes, remark));
     let (Some(conventions), true) = (conventions, errors.is_empty()) else {
@@ -176,11 +183,12 @@ impl Reader<'_> {
                 }
             }
         }
-        for (nonterminals, types) in &notes.only {
-            let types = self.types(types)?;
-            conventions
-                .types
-                .extend(nonterminals.iter().map(|name| (name.text.clone(), types.clone())));
+        if let Some(offset) = &notes.objects {
+            conventions.adds_frame_size = offset.text == "%a+%F";
+            if self.spec.frame.is_none() || !conventions.adds_frame_size && offset.text != "%a" {
+                let message = "objects are at `%a` or `%a+%F`, from the register of a `frame`";
+                return Err(Diagnostic::mistyped(offset.span, message));
+            }
         }
         Ok(conventions)
     }
@@ -191,11 +199,6 @@ impl Reader<'_> {
         let patterns = notes.rules.iter().flat_map(|note| &note.rules);
         for pattern in patterns.filter(|pattern| !rules().any(|rule| names(pattern, rule))) {
             errors.push(Diagnostic::unknown(pattern.span, "rule", &pattern.text, rules()));
-        }
-        let known = || self.spec.nonterminals.iter().map(|each| each.name.as_str());
-        let named = notes.only.iter().flat_map(|(nonterminals, _)| nonterminals);
-        for name in named.filter(|name| !known().contains(name.text.as_str())) {
-            errors.push(Diagnostic::unknown(name.span, "nonterminal", &name.text, known()));
         }
     }
 
@@ -261,6 +264,7 @@ impl Reader<'_> {
             }
             let start = vec![Path::always(Vec::new())];
             instance.paths = self.paths(start, code, locals, &instance.operands, (0, &mut 0))?;
+            slots.drop_move(instance);
         }
         match instance.plain_assignment(&self.spec) {
             Some(_) => Ok(()),

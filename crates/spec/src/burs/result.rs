@@ -162,11 +162,16 @@ impl<'a> Reader<'a> {
             ));
         }
         Ok(match leaf {
-            Leaf::Register(register) => draft.instance.add_register(
-                &machine.registers[register].name,
-                RegisterSet::only(register),
-                Role::Named,
-            ),
+            Leaf::Register(register) => {
+                // One that can be allocated must be known to the allocator, as a pinned temp is.
+                let role =
+                    if self.spec.allocatable.contains(register) { Role::Temp } else { Role::Named };
+                let (name, class) =
+                    (&machine.registers[register].name, RegisterSet::only(register));
+                let slots = &draft.instance.registers;
+                let known = slots.iter().position(|slot| (slot.class, slot.role) == (class, role));
+                known.unwrap_or_else(|| draft.instance.add_register(name, class, role))
+            }
             Leaf::Input(slot) => slot,
             _ => unreachable!("a register is a slot or one of the machine's"),
         })

@@ -16,6 +16,8 @@ pub(crate) struct Remark {
     pub has_cost: bool,
     /// Why lcc never uses it.
     pub never: Option<String>,
+    /// The only types at which lcc uses it.
+    pub only: Option<Vec<Type>>,
 }
 
 /// What is known of an lburg file before it is read.
@@ -24,16 +26,16 @@ pub(crate) struct Conventions<'a> {
     pub is_blind: bool,
     /// The contract of a register that holds each type. Its text is none, if that is the usual one.
     pub registers: FxHashMap<Type, Contract>,
-    /// The only types of the nonterminals with these names.
-    pub types: FxHashMap<String, Vec<Type>>,
+    /// Whether an object in the frame is at `%a+%F`, where notes say where the frame is.
+    pub adds_frame_size: bool,
     /// What is said of the rule with a name.
     pub remark: &'a dyn Fn(&str) -> Remark,
 }
 
 impl Default for Conventions<'_> {
     fn default() -> Self {
-        let (registers, types) = Default::default();
-        Conventions { is_blind: false, registers, types, remark: &|_| Remark::default() }
+        let (is_blind, registers, adds_frame_size) = Default::default();
+        Conventions { is_blind, registers, adds_frame_size, remark: &|_| Remark::default() }
     }
 }
 
@@ -46,12 +48,6 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether the nonterminal can hold a value of `ty`.
-    pub(super) fn holds(&self, nonterminal: usize, ty: Type) -> bool {
-        let only = self.conventions.types.get(&self.spec.nonterminals[nonterminal].name);
-        only.is_none_or(|types| types.contains(&ty))
-    }
-
     pub(super) fn find_conventions(&mut self) {
         if self.conventions.is_blind {
             return;
@@ -59,7 +55,10 @@ impl Reader<'_> {
         if self.prints_register_numbers() {
             self.spelling = Spelling::Number;
         }
-        self.find_frame();
+        match self.spec.frame {
+            Some(_) => self.adds_frame_size = self.conventions.adds_frame_size,
+            None => self.find_frame(),
+        }
         self.find_endless_fragments();
     }
 
@@ -130,9 +129,6 @@ impl Reader<'_> {
         let leaders = leaders.unwrap_or_else(|| votes(users()));
         let concerned: Vec<bool> = self.rules.iter().map(|rule| direct(&rule)).collect();
         match leaders[..] {
-            _ if self.spec.frame.is_some() => {
-                self.adds_frame_size = leaders.iter().any(|((_, adds), _)| *adds)
-            }
             [((register, adds_frame_size), _)] => {
                 (self.spec.frame, self.adds_frame_size) = (Some(register), adds_frame_size);
                 self.spec.allocatable = self.spec.allocatable - RegisterSet::only(register);

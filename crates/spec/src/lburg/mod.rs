@@ -41,6 +41,8 @@ struct Written<'a> {
     has_instances: bool,
     /// Whether notes give its code.
     lacks_code: bool,
+    /// The only types at which it is used, if notes say so.
+    only: Option<Vec<Type>>,
 }
 
 impl Written<'_> {
@@ -234,6 +236,7 @@ impl<'a> Reader<'a> {
         Written {
             name,
             lacks_code,
+            only: remark.only.clone(),
             syntax,
             left,
             uses,
@@ -292,9 +295,8 @@ impl<'a> Reader<'a> {
                     .into_iter()
                     .filter(|(_, is_fragment)| !is_fragment)
                     .map(|(left, _)| left);
-                let all = in_registers.unique().cartesian_product(self.types.all().collect_vec());
                 for (nonterminal, ty) in
-                    all.filter(|&(each, ty)| self.holds(each, ty)).collect_vec()
+                    in_registers.unique().cartesian_product(self.types.all().collect_vec())
                 {
                     let contract = self.register_contract(nonterminal, ty);
                     self.variables.entry(ty).or_insert(contract);

@@ -112,6 +112,8 @@ pub(super) struct Cost {
     pub ranges: Vec<(i128, i128)>,
     /// Whether it has `memop(a)`.
     pub is_memop: bool,
+    /// Whether it has `move(a)`, which lets lcc drop the instruction.
+    pub is_move: bool,
 }
 
 impl Cost {
@@ -149,7 +151,7 @@ impl Cost {
                     ("range", [low, high]) => {
                         self.ranges.push((c_int(&low.kind)?, c_int(&high.kind)?))
                     }
-                    ("move", []) => self.number += 1,
+                    ("move", []) => (self.number, self.is_move) = (self.number + 1, true),
                     ("memop", []) => (self.number, self.is_memop) = (self.number + 3, true),
                     _ => return None,
                 }

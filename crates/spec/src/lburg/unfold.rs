@@ -25,6 +25,24 @@ pub(crate) struct Slots {
     pub number: Option<Int>,
     /// Whether its code is for the notes to give.
     pub lacks_code: bool,
+    is_move: bool,
+}
+
+impl Slots {
+    /// Gives the instance, once it has its code, the path that lcc takes where a rule that is marked
+    /// as a move finds its operand in its result's register: none of that code.
+    pub fn drop_move(&self, instance: &mut Instance) {
+        let slot = |role| instance.registers.iter().position(|slot| slot.role == role);
+        let (true, Some(to), Some(from)) = (self.is_move, slot(Role::Output), slot(Role::Input))
+        else {
+            return;
+        };
+        let same = Int::SameRegister(to, from);
+        for path in &mut instance.paths {
+            path.taken = same.clone().negated().and(path.taken.clone());
+        }
+        instance.paths.push(Path { taken: same, turns: Vec::new(), lines: Vec::new() });
+    }
 }
 
 /// A pattern matched at one choice of types and shapes.
@@ -62,10 +80,10 @@ impl Reader<'_> {
                 kids: matched.kids.clone(),
                 number,
                 lacks_code: self.rules[index].lacks_code,
+                is_move: self.rules[index].cost.is_move,
             };
             let mut result = None;
             match (left, place) {
-                (Some(left), Some(Place::Value(ty))) if !self.holds(left, ty) => continue,
                 (None, None) => {}
                 (None, Some(place)) => {
                     matched.node =
@@ -83,6 +101,9 @@ impl Reader<'_> {
                 _ => return Err("it yields a nonterminal for something that has no value".into()),
             }
             self.add_code(&self.rules[index], &mut matched, result)?;
+            if !slots.lacks_code && !self.conventions.is_blind {
+                slots.drop_move(&mut matched.instance);
+            }
             instances.push((matched.instance, slots));
         }
         Ok(instances)
@@ -186,6 +207,10 @@ impl Reader<'_> {
             return Err(super::memop::unusual());
         }
         let mut matches = self.match_pattern(&rule.syntax.pattern, wanted, &start)?;
+        if let Some(only) = &rule.only {
+            let place = |matched: &Match| matched.instance.place(&self.spec, matched.node);
+            matches.retain(|matched| place(matched).is_none_or(|place| only.contains(&place.ty())));
+        }
         for matched in &mut matches {
             let mut holds = Int::literal(!rule.cost.never_applies());
             for &(low, high) in &rule.cost.ranges {
@@ -369,9 +394,6 @@ impl Reader<'_> {
 
     fn match_nonterminal(&self, nonterminal: usize, ty: Type, start: &Match) -> Result<Vec<Match>> {
         let mut matches = Vec::new();
-        if !self.holds(nonterminal, ty) {
-            return Ok(matches);
-        }
         for &contract in self.shapes.get(&(nonterminal, ty)).into_iter().flatten() {
             let mut matched = Match { symbol: None, ..start.clone() };
             matched.node = self.add_operand(&mut matched, contract);

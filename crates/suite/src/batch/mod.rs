@@ -63,7 +63,11 @@ pub(crate) fn group<'a>(
     });
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for member in members {
-        let prologues = member.units.iter().map(|unit| unit.prologue.clone()).collect_vec();
+        let prologues = member
+            .units
+            .iter()
+            .map(|unit| (unit.prologue.clone(), unit.declares_printf))
+            .collect_vec();
         groups.entry(prologues).or_default().push(member);
     }
     let mut batches = Vec::new();

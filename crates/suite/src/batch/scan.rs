@@ -23,6 +23,8 @@ pub(super) struct Unit {
     /// The lines that include its standard headers, each under the conditions that it stood under.
     pub prologue: Vec<u8>,
     pub headers: BTreeSet<Headers>,
+    /// Whether it declares `printf` itself, which would serve the members after it too.
+    pub declares_printf: bool,
     /// Whether it defines `main`.
     pub has_main: bool,
 }
@@ -169,6 +171,10 @@ impl Scanner<'_> {
             b"endif" => _ = self.conditions.pop()?,
             // The library's names are shared by all members.
             b"define" | b"undef" if library::role(words.next()?.1.1) != Role::Own => return None,
+            // A name made into a string would show its prefix.
+            b"define" if line[at..].iter().any(|(kind, _)| *kind == Token::Mark(b'#')) => {
+                return None;
+            }
             b"define" | b"undef" | b"error" => {}
             _ => return None,
         }
@@ -204,7 +210,7 @@ impl Scanner<'_> {
             Role::Keyword => {}
             Role::Unsharable => return None,
             // A test without headers declares it itself.
-            Role::Function(_) if name == b"printf" => {}
+            Role::Function(_) if name == b"printf" => self.unit.declares_printf |= at_file_scope,
             // Without its header, or at file scope, it may be the test's own.
             Role::Function(header) if at_file_scope || self.included & header == 0 => return None,
             Role::Function(_) => {}

@@ -47,7 +47,7 @@ pub(super) struct Job {
 /// What became of a job.
 #[derive(Clone, Debug)]
 pub(super) enum Ending {
-    /// It returned, with the result of its call or not. The words are what it observed, and its window.
+    /// It returned, keeping the calling convention or not. The words are what it observed, and its window.
     Returned {
         is_linked: bool,
         words: Vec<u64>,

@@ -1,12 +1,11 @@
 //! What the real runs showed, and which rule each failure is laid to.
 
 use super::bench::Job;
-use crate::plan::Test;
 use crate::{Report, Tests};
 use itertools::Itertools;
 use smallvec::SmallVec;
 use source::{Diagnostic, Severity};
-use spec::{Purpose, Rule};
+use spec::Rule;
 
 /// How many tests were run for real.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,7 +21,8 @@ pub struct RealRuns {
 
 pub(super) struct Failure {
     pub what: String,
-    pub test: Test,
+    /// Its test, in words.
+    pub about: String,
     pub job: Job,
 }
 
@@ -43,8 +43,7 @@ pub(super) struct Run {
 }
 
 impl Tests<'_> {
-    /// `is_own` says whether the procedures were built with the specification's own convention.
-    pub(super) fn report_real(&self, runs: &[Run], is_own: bool, report: &mut Report) {
+    pub(super) fn report_real(&self, runs: &[Run], report: &mut Report) {
         let spec = self.productions.spec;
         let ran =
             runs.iter().filter(|run| matches!(run.outcome, Outcome::Passed | Outcome::Failed(_)));
@@ -53,9 +52,7 @@ impl Tests<'_> {
             _ => None,
         });
         let (run, failed) = (ran.clone().count() as u64, failures.clone().count() as u64);
-        let mut uses = ran.flat_map(|run| &run.rules).copied().counts();
-        let linkage = spec.instances(Purpose::Linkage).filter(|_| is_own && run > 0);
-        uses.extend(linkage.map(|(rule, _)| (rule, run as usize)));
+        let uses = ran.flat_map(|run| &run.rules).copied().counts();
         // The rule that fails the greatest share of its runs is the likeliest to be at fault.
         let in_failures = failures.clone().flat_map(|(run, _)| &run.rules).copied().counts();
         let doubt = |rule: &usize| (in_failures[rule] as u128 * (1 << 64)) / uses[rule] as u128;
@@ -97,7 +94,7 @@ impl Tests<'_> {
         (run, failure): (&Run, &Failure),
         count: usize,
     ) -> Diagnostic {
-        let Failure { what, test, job } = failure;
+        let Failure { what, about, job } = failure;
         let rules = run.rules.iter().map(|&rule| &self.productions.spec.rules[rule].name);
         let last = job.arguments.iter().rposition(|&argument| argument != 0).unwrap_or(0);
         let arguments = job.arguments[..=last].iter().map(|argument| format!("{argument:#x}"));
@@ -105,7 +102,7 @@ impl Tests<'_> {
         let message = format!("`{}` fails when run for real: {what}", rule.name);
         Diagnostic::new(Severity::Error, "failed-test", rule.span, message)
             .in_rule(&rule.name)
-            .note(format!("in {}, by {}", self.productions.describe(test), rules.format(", ")))
+            .note(format!("in {about}, by {}", rules.format(", ")))
             .note(format!(
                 "as this procedure, given {}:{}",
                 arguments.format(", "),

@@ -8,6 +8,7 @@
 
    Each test that returns gets a line: its result, what it observed, and the window. */
 
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -21,16 +22,38 @@ typedef uintptr_t word;
 extern word (*const backstop_tests[])(PARAMETERS);
 extern char backstop_arena[];
 
-/* Nothing is kept in a register or on the stack, which a wrong test may spoil. */
 static struct {
   word index, arguments[ARGUMENTS], observed, window, bytes;
 } test;
-static word seen[ARGUMENTS], result;
+static word seen[ARGUMENTS], result, is_spoilt;
+
+/* So many values at once fill every register that the compiler has. */
+#define EIGHT(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7)
+#define EACH(f) EIGHT(f, 1) EIGHT(f, 2) EIGHT(f, 3) EIGHT(f, 4)
+#define MARK(n) marks[n] = ~(word)n;
+#define LOAD(n) word mark##n = marks[n];
+#define CHECK(n) is_spoilt |= mark##n ^ marks[n];
+static volatile word marks[48];
 
 word backstop_observe(PARAMETERS) {
   word all[ARGUMENTS] = {a, b, c, d, e, f, g, h, i, j, k, l};
   for (int n = 0; n < ARGUMENTS; n++) seen[n] = all[n];
+  is_spoilt |= (word)__builtin_dwarf_cfa() % _Alignof(max_align_t);
+  EACH(LOAD)
+  EACH(CHECK)
   return ~test.index;
+}
+
+/* Gives the test's result, unless the test breaks the calling convention. Its caller keeps nothing
+   in a register or on the stack, which a wrong test may spoil. */
+__attribute__((noinline)) word backstop_call(void) {
+  static const word *const v = test.arguments;
+  is_spoilt = 0;
+  EACH(LOAD)
+  result = backstop_tests[test.index](v[0], v[1], v[2], v[3], v[4], v[5],
+                                      v[6], v[7], v[8], v[9], v[10], v[11]);
+  EACH(CHECK)
+  return is_spoilt ? 0 : result;
 }
 
 /* Stands in for a test, to learn where the stack pointer is when one is called. */
@@ -39,14 +62,11 @@ word backstop_probe(PARAMETERS) { return (word)__builtin_dwarf_cfa(); }
 static void run_all(void) {
   /* Time on the processor, so that a busy machine is not taken for a hang. */
   static const struct itimerval limit = {{0, 0}, {SECONDS, 0}};
-  static const word *const v = test.arguments;
   while (fread(&test, sizeof test, 1, stdin)) {
     for (word byte[2]; test.bytes-- && fread(byte, sizeof byte, 1, stdin);)
       *(volatile unsigned char *)byte[0] = byte[1];
     setitimer(ITIMER_PROF, &limit, 0);
-    result = backstop_tests[test.index](v[0], v[1], v[2], v[3], v[4], v[5],
-                                        v[6], v[7], v[8], v[9], v[10], v[11]);
-    printf("%jx", (uintmax_t)result);
+    printf("%jx", (uintmax_t)backstop_call());
     for (word n = 0; n < test.observed; n++) printf(" %jx", (uintmax_t)seen[n]);
     for (int n = 0; test.window && n < WINDOW; n++)
       printf(" %x", ((volatile unsigned char *)test.window)[n]);
@@ -59,6 +79,7 @@ static void run_all(void) {
 int main(void) {
   static const struct rlimit no_core = {0, 0};
   static ucontext_t outer, inner;
+  EACH(MARK)
   setrlimit(RLIMIT_CORE, &no_core);
   if ((word)backstop_arena != ARENA || getcontext(&inner)) return 1;
   inner.uc_stack.ss_sp = backstop_arena;

@@ -6,6 +6,7 @@
 
 mod bench;
 mod blame;
+mod wanted;
 mod wrap;
 
 pub use bench::Tools;
@@ -15,14 +16,16 @@ use crate::values::{Reach, Values};
 use crate::{Report, Tests, plan::Test, seed_for};
 use bench::{ARENA, ARGUMENTS, Bench, Ending, Job};
 use blame::{Failure, Outcome, Run};
-use codegen::{Convention, Frame, Template};
+use codegen::{Convention, Frame, Problem, Template};
 use grammar::HOLE;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use spec::Purpose;
 use std::io;
 use std::time::Instant;
+use wanted::Wanted;
 use wrap::Wrapper;
 
 /// How many times each production is run alone. A statement is run once.
@@ -76,6 +79,13 @@ impl Tests<'_> {
             Wrapper { productions: &self.productions, templates, convention, small, large };
         let runner = Runner { tests: self, wrapper, bench, reach };
 
+        let is_own = std::ptr::eq(convention.spec, spec);
+        let mut runs = runner.probe(is_own)?;
+        if runs.iter().any(|run| matches!(run.outcome, Outcome::Failed(_))) {
+            self.report_real(&runs, report);
+            return Ok(());
+        }
+
         let (alone, statements): (Vec<_>, Vec<_>) =
             self.selected.iter().partition(|&&index| index < self.alone);
         let beyond_emulator = self.beyond_emulator();
@@ -83,7 +93,7 @@ impl Tests<'_> {
             alone.into_iter().map(|&index| &self.derivations[index]).chain(&beyond_emulator);
         let alone = alone
             .filter(|derivation| spec.rules[all[derivation[0]].rule].purpose != Purpose::Linkage);
-        let mut runs = runner.run("alone", &alone.collect_vec(), RUNS_ALONE, done)?;
+        runs.extend(runner.run("alone", &alone.collect_vec(), RUNS_ALONE, done)?);
         // A rule that fails alone would only fail again in every statement that has it.
         let failed = runs.iter().filter(|run| matches!(run.outcome, Outcome::Failed(_)));
         let failed: FxHashSet<_> = failed.map(|run| run.rules[0]).collect();
@@ -93,7 +103,7 @@ impl Tests<'_> {
         });
         runs.extend(spoilt.iter().map(|derivation| runner.unrun(derivation, Outcome::GivenUp)));
         runs.extend(runner.run("statements", &statements, 1, done)?);
-        self.report_real(&runs, std::ptr::eq(convention.spec, spec), report);
+        self.report_real(&runs, report);
         Ok(())
     }
 
@@ -118,6 +128,30 @@ impl Runner<'_> {
             rules: steps.map(|&step| self.tests.productions.all[step].rule).unique().collect(),
             outcome,
         }
+    }
+
+    /// Tries the convention alone, since a fault in it would be laid to every other rule. Its runs
+    /// count for the specification's rules if it `is_own`.
+    fn probe(&self, is_own: bool) -> io::Result<Vec<Run>> {
+        let (jobs, wanted): (Vec<_>, Vec<_>) =
+            self.wrapper.probes().map_err(io::Error::other)?.into_iter().unzip();
+        let endings = self.bench.run("convention", &jobs.iter().collect_vec())?;
+        let rules = self.tests.productions.spec.rules.iter();
+        // The `abi` comes first, and so takes the blame.
+        let rules: SmallVec<_> = rules.positions(|rule| rule.purpose != Purpose::Covers).collect();
+        let mut runs = Vec::new();
+        for ((job, wanted), ending) in jobs.into_iter().zip(wanted).zip(endings) {
+            match judge(ending, job, wanted, || "a procedure that only calls".into()) {
+                outcome if is_own => runs.push(Run { rules: rules.clone(), outcome }),
+                Outcome::Failed(failure) => {
+                    let message =
+                        format!("a call goes wrong with the built-in `abi`: {}", failure.what);
+                    return Err(io::Error::other(message));
+                }
+                _ => {}
+            }
+        }
+        Ok(runs)
     }
 
     /// Runs each derivation `times` times. The executables' names start with `name`.
@@ -150,31 +184,25 @@ impl Runner<'_> {
         let all = &self.tests.productions.all;
         let prepare = |(place, &(derivation, turn)): (usize, &(&[usize], usize))| {
             let test = self.draw(derivation, turn)?;
-            let (job, wanted) = self.wrapper.wrap(&test, &format!(".L{place}_"))?;
             let is_alone = derivation[1..].iter().all(|&step| step == HOLE);
-            Some((Job { group: is_alone.then_some(all[derivation[0]].rule), ..job }, wanted, test))
+            let group = is_alone.then_some(all[derivation[0]].rule);
+            let wrapped = self.wrapper.wrap(&test, &format!(".L{place}_"))?;
+            Some((wrapped.map(|(job, wanted)| (Job { group, ..job }, wanted)), test))
         };
         let prepared = turns.iter().enumerate().map(prepare).collect_vec();
-        let jobs = prepared.iter().flatten().map(|(job, ..)| job).collect_vec();
-        let mut endings = self.bench.run(name, &jobs)?.into_iter();
-        let mut outcome = |derivation: &[usize], prepared: Option<(Job, wrap::Wanted, Test)>| {
-            let Some((job, wanted, test)) = prepared else { return Outcome::Unplaced };
-            let what = match endings.next().unwrap_or(Ending::GivenUp) {
-                Ending::GivenUp => return Outcome::GivenUp,
-                // Code that names an outside symbol cannot be blamed for its not being here.
-                Ending::Refused(_) if all[derivation[0]].unsupported.is_some() => {
-                    return Outcome::Unplaced;
-                }
-                Ending::Refused(said) => format!("it does not build: {said}"),
-                Ending::Crashed(how) => format!("it crashes, and {how}"),
-                Ending::Hung => "it hangs".into(),
-                Ending::Returned { is_linked: false, .. } => "the call after it goes wrong".into(),
-                Ending::Returned { words, .. } => match wanted.judge(&test, &words) {
-                    Some(what) => what,
-                    None => return Outcome::Passed,
-                },
+        let jobs = prepared.iter().flatten().flat_map(|(wrapped, _)| wrapped).map(|(job, _)| job);
+        let mut endings = self.bench.run(name, &jobs.collect_vec())?.into_iter();
+        let mut outcome = |derivation: &[usize], prepared: Option<(Result<_, Problem>, Test)>| {
+            let Some((wrapped, test)) = prepared else { return Outcome::Unplaced };
+            let (ending, (job, wanted)) = match wrapped {
+                Ok(wrapped) => (endings.next().unwrap_or(Ending::GivenUp), wrapped),
+                Err(problem) => (Ending::Refused(problem.to_string()), Default::default()),
             };
-            Outcome::Failed(Box::new(Failure { what, test, job }))
+            // Code that names an outside symbol cannot be blamed for its not being here.
+            if matches!(ending, Ending::Refused(_)) && all[derivation[0]].unsupported.is_some() {
+                return Outcome::Unplaced;
+            }
+            judge(ending, job, wanted, || self.tests.productions.describe(&test))
         };
         let each =
             |(&(derivation, _), prepared)| self.unrun(derivation, outcome(derivation, prepared));
@@ -199,4 +227,22 @@ impl Runner<'_> {
             .find_map(draw)
             .or_else(|| if derivation.contains(&HOLE) { None } else { solve() })
     }
+}
+
+/// What a job's ending means. `about` describes its test.
+fn judge(ending: Ending, job: Job, wanted: Wanted, about: impl Fn() -> String) -> Outcome {
+    let what = match ending {
+        Ending::GivenUp => return Outcome::GivenUp,
+        Ending::Refused(said) => format!("it does not build: {said}"),
+        Ending::Crashed(how) => format!("it crashes, and {how}"),
+        Ending::Hung => "it hangs".into(),
+        Ending::Returned { is_linked: false, .. } => {
+            "it loses a result or a preserved register, or calls with the stack misaligned".into()
+        }
+        Ending::Returned { words, .. } => match wanted.judge(&words) {
+            Some(what) => what,
+            None => return Outcome::Passed,
+        },
+    };
+    Outcome::Failed(Box::new(Failure { what, about: about(), job }))
 }

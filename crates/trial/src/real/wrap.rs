@@ -2,19 +2,21 @@
 //!
 //! The procedure takes its variables and given operands as arguments, whole registers with their
 //! junk. It runs the test's rules, passes the outcome to the driver by a call, and returns what that
-//! call returns. Spare arguments stay live throughout, and are passed along.
+//! call returns. Some arguments stay live throughout, and are passed along too.
 
 use super::bench::{ARGUMENTS, Job, WINDOW, symbol};
+use super::wanted::{Outcome, Wanted};
 use crate::operand::make_hold;
 use crate::plan::{Plan, Source, Test};
 use crate::production::{Production, Productions};
 use crate::values::Values;
-use codegen::{Body, Convention, Cover, Frame, Names, Register, Template};
+use codegen::{Body, Convention, Cover, Frame, Names, Problem, Register, Template};
 use ir::{Flow, Op};
 use itertools::Itertools;
 use machine::RegisterSet;
-use replay::{Expected, Held};
-use spec::{ContractId, Node, NumberKind, Role, Spec};
+use replay::{Expected, Held, Step};
+use smallvec::SmallVec;
+use spec::{ContractId, Node, NumberKind, Role, Spec, Use};
 
 /// The number by which a body calls the driver. No symbol of a test's lies there.
 const OBSERVE: usize = 0;
@@ -31,16 +33,9 @@ pub(super) struct Wrapper<'a> {
     pub large: Frame,
 }
 
-/// What a procedure must observe, in order: its way out, its outcome, its spare arguments.
-pub(super) struct Wanted<'a> {
-    /// Which ways out are right, if it is a branch.
-    ways: Option<Vec<u64>>,
-    /// The contract that the outcome meets, and the fields of it that are observed.
-    outcome: Option<(Held<'a>, Vec<usize>)>,
-    value: u64,
-    spare: Vec<u64>,
-    window: Vec<u64>,
-}
+/// How many copies of its arguments a test of the convention keeps: more than any machine has
+/// registers for.
+const COPIES: usize = 4;
 
 /// What a test's tree needs from outside.
 #[derive(Default)]
@@ -51,6 +46,15 @@ struct Inputs {
     symbols: Vec<u64>,
     /// The registers that it relies on and that no allocator chooses.
     relies_on: RegisterSet,
+}
+
+/// A procedure's arguments: spare ones, so that the others sometimes arrive on the stack; then its
+/// variables, its given registers, and a number for each way out.
+struct Arguments {
+    values: Vec<u64>,
+    spare: usize,
+    /// How many of the first are observed at the end.
+    kept: usize,
 }
 
 impl<'a> Wrapper<'a> {
@@ -134,110 +138,131 @@ impl<'a> Wrapper<'a> {
     }
 
     /// The job for `test`, whose labels start with `labels`; unless it cannot be run for real.
-    pub fn wrap(&self, test: &Test, labels: &str) -> Option<(Job, Wanted<'a>)> {
+    pub fn wrap(&self, test: &Test, labels: &str) -> Option<Result<(Job, Wanted<'a>), Problem>> {
         let (spec, mut inputs) = (self.spec(), Inputs::default());
-        let (mut cover, Source::Rule(root)) =
-            (self.cover(&test.root, &mut inputs)?, &test.root.source)
-        else {
-            return None;
-        };
-        let production = &self.productions.all[*root];
+        let mut cover = self.cover(&test.root, &mut inputs)?;
+        let Source::Rule(root) = test.root.source else { return None };
+        let production = &self.productions.all[root];
         let step = production.step(spec, &test.root.numbers, &production.plain);
         let whole = self.productions.interpret(step, test)?;
         let exits = exits(production, &cover, &whole)?;
-        let held = |target: &spec::Use| {
-            let Held { registers, numbers, .. } = step.held(target)?;
-            Ok::<_, formula::Undefined>(Held {
-                spec,
-                contract: &spec[target.contract],
-                registers,
-                numbers,
-            })
-        };
-        let held = step.target().map(held).transpose().ok()?;
-        let named = held.iter().map(|held| held.contract.named_registers(&spec.machine));
-        let is_large = self.needs_frame(named.fold(inputs.relies_on, |all, set| all | set))?;
+        let target = step.target().map(|target| &spec[target.contract]);
+        let named = target.map(|contract| contract.named_registers(&spec.machine));
+        let is_large = self.needs_frame(inputs.relies_on | named.unwrap_or_default())?;
+        let observed = usize::from(!exits.is_empty()) + target.map_or(0, |it| it.registers.len());
+        let arguments = self.arguments(test, &mut inputs, (exits.len(), observed))?;
 
-        // The arguments: variables, given registers, a number for each way out, and spare ones.
-        let values = &mut Values::new(!test.seed);
-        let variables =
-            inputs.variables.iter().copied().unique_by(|(variable, _)| *variable).collect_vec();
-        let mut arguments = variables
-            .iter()
-            .map(|&each| self.content(test, each, values))
-            .collect::<Option<Vec<_>>>()?;
-        arguments.extend(inputs.given.iter().filter_map(|given| given.err()));
-        let first_way = arguments.len();
-        arguments.extend(0..exits.len() as u64);
-        let room = ARGUMENTS.checked_sub(
-            arguments.len().max(1 + held.as_ref().map_or(0, |held| held.registers.len())),
-        )?;
-        let spare = if values.rng.u32(..8) == 0 { room } else { room.min(values.rng.usize(..2)) };
-        let spare =
-            (0..spare).map(|_| ir::Type::Ptr.wrap(spec.layout(), values.rng.u64(..))).collect_vec();
-        // The spare ones come first, so that the others sometimes arrive on the stack.
-        let arguments = [spare.clone(), arguments].concat();
-
-        let mut body = Body::new(
-            self.convention,
-            if is_large { &self.large } else { &self.small },
-            1 + exits.len(),
-        );
+        let frame = if is_large { &self.large } else { &self.small };
+        let mut body = Body::new(self.convention, frame, 1 + exits.len());
         body.keeps_addresses = true;
-        let arrived = body.arguments(arguments.len());
-        let (kept, own) = arrived.split_at(spare.len());
-        variables
-            .iter()
-            .zip(own)
-            .for_each(|(&(variable, _), &register)| body.set(variable, register));
-        let mut contents = own[variables.len()..].iter().copied();
-        let mut given = inputs
-            .given
-            .iter()
-            .filter_map(|given| given.map(Register::Fixed).ok().or_else(|| contents.next()));
+        let arrived = body.arguments(arguments.values.len());
+        let mut own = arrived[arguments.spare..].iter().copied();
+        for (&(variable, _), register) in inputs.variables.iter().zip(&mut own) {
+            body.set(variable, register);
+        }
+        let given = |given: &Result<_, _>| given.map(Register::Fixed).ok().or_else(|| own.next());
+        let given = inputs.given.iter().filter_map(given).collect_vec();
         cover.targets = exits.iter().map(|&(_, block)| block).collect();
-        let mut fields = body.apply(&cover, &mut given).ok()?;
-        fields.extend(
-            production.instance.assigned().map(|assigned| body.get(test.root.variables[assigned])),
-        );
-        let observed = (0..fields.len())
-            .filter(|&field| matches!(fields[field], Register::Virtual(_)))
-            .collect_vec();
-        let outcome =
-            observed.iter().map(|&field| fields[field]).chain(kept.iter().copied()).collect_vec();
-        let ends =
-            exits.iter().zip(&own[first_way..]).map(|(&(_, block), &way)| (block, Some(way)));
+        let mut fields = body.apply(&cover, &mut given.into_iter()).ok()?;
+        let assigned = production.instance.assigned().map(|index| test.root.variables[index]);
+        fields.extend(assigned.map(|variable| body.get(variable)));
+        let allocated = fields.iter().filter(|field| matches!(field, Register::Virtual(_)));
+        let passed = allocated.chain(&arrived[..arguments.kept]).copied().collect_vec();
+        let ends = exits.iter().zip(own).map(|(&(_, block), way)| (block, Some(way)));
         for (block, way) in ends.chain(exits.is_empty().then_some((0, None))) {
             body.switch_to(block);
-            let result =
-                body.call(OBSERVE, &way.into_iter().chain(outcome.iter().copied()).collect_vec());
-            body.leave(Some(result));
+            observe(&mut body, &way.into_iter().chain(passed.iter().copied()).collect_vec());
         }
-        let name = |text: &mut String, number: u64| match number as usize {
-            OBSERVE => text.push_str("backstop_observe"),
-            _ => text.push_str(&symbol(number)),
+        let observed = passed.len() + usize::from(!exits.is_empty());
+        let mut job = match job(body, labels, &arguments.values) {
+            Ok(job) => Job { symbols: inputs.symbols, observed, ..job },
+            Err(problem @ Problem::Allocation(_)) => return Some(Err(problem)),
+            // The convention may be borrowed, and then need not have every copy that the rules do.
+            Err(_) => return None,
         };
-        let mut job = Job {
-            code: body.finish(&Names { labels, symbol: &name }).ok()?,
-            symbols: inputs.symbols,
-            observed: outcome.len() + usize::from(!exits.is_empty()),
-            ..Job::default()
+
+        let outcome = match step.target() {
+            Some(target) => Some(self.outcome((step, target), &fields, whole.value, test)?),
+            None => None,
         };
-        job.arguments[..arguments.len()].copy_from_slice(&arguments);
-        let is_taken = |&way: &usize| whole.flow == Flow::Jump(exits[way].0);
-        let ways = (!exits.is_empty())
-            .then(|| (0..exits.len()).filter(is_taken).map(|way| way as u64).collect());
-        let window = self.set_memory(&mut job, test, &whole);
-        Some((
-            job,
-            Wanted {
-                ways,
-                outcome: held.map(|held| (held, observed)),
-                value: whole.value,
-                spare,
-                window,
-            },
-        ))
+        let taken = exits.iter().positions(|&(address, _)| whole.flow == Flow::Jump(address));
+        let ways = (!exits.is_empty()).then(|| taken.map(|way| way as u64).collect());
+        let (kept, window) =
+            (arguments.values[..arguments.kept].into(), self.set_memory(&mut job, test, &whole));
+        Some(Ok((job, Wanted { ways, outcome, kept, window })))
+    }
+
+    /// The arguments of a procedure with this many ways out, which observes that many values anyway.
+    /// Each of the variables among `inputs` is left there once.
+    fn arguments(
+        &self,
+        test: &Test,
+        inputs: &mut Inputs,
+        (ways, observed): (usize, usize),
+    ) -> Option<Arguments> {
+        let values = &mut Values::new(!test.seed);
+        inputs.variables = inputs.variables.iter().copied().unique_by(|each| each.0).collect();
+        let contents = inputs.variables.iter().map(|&each| self.content(test, each, values));
+        let mut own: Vec<_> = contents.collect::<Option<_>>()?;
+        own.extend(inputs.given.iter().filter_map(|given| given.err()));
+        // Operands that are needed afterwards show a rule that destroys one.
+        let kept = if values.rng.bool() { own.len() } else { 0 };
+        let room = ARGUMENTS.checked_sub((own.len() + ways).max(kept + observed))?;
+        let spare = if values.rng.u32(..8) == 0 { room } else { room.min(values.rng.usize(..2)) };
+        let junk = (0..spare).map(|_| ir::Type::Ptr.wrap(self.spec().layout(), values.rng.u64(..)));
+        Some(Arguments {
+            values: junk.chain(own).chain(0..ways as u64).collect(),
+            spare,
+            kept: spare + kept,
+        })
+    }
+
+    /// How `target`, whose register fields came to be `fields`, must hold `value`.
+    fn outcome(
+        &self,
+        (step, target): (Step, &Use),
+        fields: &[Register],
+        value: u64,
+        test: &Test,
+    ) -> Option<Outcome<'a>> {
+        let (spec, contract) = (self.spec(), &self.spec()[target.contract]);
+        let mut registers = SmallVec::new();
+        for (field, slot) in fields.iter().zip(&contract.registers) {
+            let free = (slot.class & spec.allocatable) - registers.iter().copied().collect();
+            registers.push(if let Register::Fixed(own) = *field { own } else { free.first()? });
+        }
+        Some(Outcome {
+            held: Held { spec, contract, registers, numbers: step.held(target).ok()?.numbers },
+            fields: fields
+                .iter()
+                .positions(|field| matches!(field, Register::Virtual(_)))
+                .collect(),
+            value,
+            state: test.setting.state.clone(),
+        })
+    }
+
+    /// Jobs that try the convention alone. Each keeps many copies of its arguments across a call,
+    /// and observes another set of them last.
+    pub fn probes(&self) -> Result<Vec<(Job, Wanted<'a>)>, Problem> {
+        let values = (1..=ARGUMENTS as u64).map(|place| place * 0x0101_0101).collect_vec();
+        let probe = |(number, (frame, last))| {
+            let mut body = Body::new(self.convention, frame, 1);
+            let arrived = body.arguments(ARGUMENTS);
+            let mut copy = |_| arrived.iter().map(|&from| body.copied(from)).collect_vec();
+            let mut copies = (0..COPIES).map(&mut copy).collect_vec();
+            let observed = copies.remove(last);
+            copies.iter().for_each(|others| _ = body.call(OBSERVE, others));
+            observe(&mut body, &observed);
+            let job = Job { observed: ARGUMENTS, ..job(body, &format!(".L{number}_"), &values)? };
+            Ok((job, Wanted { kept: values.clone(), ..Wanted::default() }))
+        };
+        [&self.small, &self.large]
+            .into_iter()
+            .cartesian_product(0..COPIES)
+            .enumerate()
+            .map(probe)
+            .collect()
     }
 
     /// Gives the job the memory that the test starts with, and gives what a store must leave.
@@ -276,31 +301,18 @@ fn exits(production: &Production, cover: &Cover, whole: &Expected) -> Option<Vec
     Some(addresses.iter().enumerate().map(|(way, &address)| (address, block(way))).collect())
 }
 
-impl Wanted<'_> {
-    /// What is wrong with the `words` that the driver printed for `test`, if anything is.
-    pub fn judge(&self, test: &Test, mut words: &[u64]) -> Option<String> {
-        let mut take = |count: usize| words.split_off(..count).unwrap_or_default();
-        if let Some(ways) = &self.ways
-            && !take(1).iter().any(|way| ways.contains(way))
-        {
-            return Some("it goes the wrong way".into());
-        }
-        if let Some((held, fields)) = &self.outcome {
-            let (contents, mut state) = (take(fields.len()), test.setting.state.clone());
-            for (&field, &content) in fields.iter().zip(contents) {
-                state.registers[held.registers[field]] = content.into();
-            }
-            if !held.stands_for(&state, self.value) {
-                let contents = contents.iter().map(|content| format!("{content:#x}")).join(" and ");
-                return Some(format!("it leaves {contents}, and the value is {:#x}", self.value));
-            }
-        }
-        if take(self.spare.len()) != self.spare {
-            return Some("it changes a value that is live across it".into());
-        }
-        let bytes = |bytes: &[u64]| bytes.iter().map(|byte| format!("{byte:02x}")).join(" ");
-        let (found, wanted) = (take(self.window.len()), &self.window);
-        (found != wanted)
-            .then(|| format!("it leaves the bytes {}, not {}", bytes(found), bytes(wanted)))
-    }
+/// Ends a block by passing `values` to the driver, and returning what that returns.
+fn observe(body: &mut Body, values: &[Register]) {
+    let result = body.call(OBSERVE, values);
+    body.leave(Some(result));
+}
+
+fn job(body: Body, labels: &str, arguments: &[u64]) -> Result<Job, Problem> {
+    let name = |text: &mut String, number: u64| match number as usize {
+        OBSERVE => text.push_str("backstop_observe"),
+        _ => text.push_str(&symbol(number)),
+    };
+    let mut job = Job { code: body.finish(&Names { labels, symbol: &name })?, ..Job::default() };
+    job.arguments[..arguments.len()].copy_from_slice(arguments);
+    Ok(job)
 }
