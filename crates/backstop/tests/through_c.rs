@@ -45,7 +45,7 @@ impl Site {
         json(
             "test",
             Path::new(&self.path("rules.burs")),
-            &[&["--length", "4", "--cc", compiler], more].concat(),
+            &[&["--length", "5", "--cc", compiler], more].concat(),
         )
     }
 }
