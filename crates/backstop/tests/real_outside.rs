@@ -21,12 +21,13 @@ fn real_failures<'a>(report: &'a Value, rule: &str) -> Vec<&'a str> {
 
 #[test]
 fn the_back_ends_pass_with_their_own_calls_and_returns() {
-    for machine in ["riscv64", "x86_64", "aarch64"] {
-        let (status, report) = for_real(Path::new(machine), machine, &["--length", "4"]);
+    // A rule that yields flags is run only inside a statement, which may have to be long.
+    for (machine, length) in [("riscv64", "4"), ("x86_64", "6"), ("aarch64", "6")] {
+        let (status, report) = for_real(Path::new(machine), machine, &["--length", length]);
         assert_eq!((status, list(&report, "findings")), (0, &[][..]), "{machine}");
         let count = |field: &str| report["tests"]["real"][field].as_u64().unwrap();
         assert!(
-            count("run") > 10_000 && count("run") > 3 * count("left_out"),
+            count("run") > 10_000 && count("run") > 2 * count("left_out"),
             "{}",
             report["tests"]
         );
@@ -95,13 +96,15 @@ fn a_tool_that_is_missing_or_wrong_is_no_pass() {
 fn a_wrong_abi_is_blamed_and_no_other_rule() {
     let folder = tempfile::tempdir().unwrap();
     let right = std::fs::read_to_string(project("specs/aarch64.burs")).unwrap();
-    for (old, new) in [(" x27", ""), ("preserved: ", "preserved: x9 x10 "), ("x6 x7", "x7 x6")] {
+    let unsaved = [" x21", " x27", " x28", " x29"].map(|register| (register, ""));
+    let others = [("preserved: ", "preserved: x9 x10 "), ("x6 x7", "x7 x6")];
+    for (old, new) in unsaved.into_iter().chain(others) {
         let (path, (before, abi)) =
             (folder.path().join("wrong.burs"), right.split_once("\nabi").unwrap());
         assert!(abi.contains(old));
         std::fs::write(&path, format!("{before}\nabi{}", abi.replacen(old, new, 1))).unwrap();
         let (status, report) = for_real(&path, "aarch64", &["--length", "1", "--rule", "abi"]);
-        assert_eq!((status, list(&report, "findings").len()), (1, 1), "{new}");
+        assert_eq!((status, list(&report, "findings").len()), (1, 1), "{old} as {new}");
         assert_eq!(real_failures(&report, "abi").len(), 1);
     }
 }

@@ -25,7 +25,10 @@ extern char backstop_arena[];
 static struct {
   word index, arguments[ARGUMENTS], observed, window, bytes;
 } test;
-static word seen[ARGUMENTS], result, is_spoilt;
+static word seen[ARGUMENTS], has_seen, result;
+/* Volatile, so that checks come one at a time. Together they would need a preserved register for
+   themselves, which would then hold no mark. */
+static volatile word is_spoilt;
 
 /* So many values at once fill every register that the compiler has. */
 #define EIGHT(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7)
@@ -37,7 +40,12 @@ static volatile word marks[48];
 
 word backstop_observe(PARAMETERS) {
   word all[ARGUMENTS] = {a, b, c, d, e, f, g, h, i, j, k, l};
-  for (int n = 0; n < ARGUMENTS; n++) seen[n] = all[n];
+  /* A test that calls more than once passes the same each time. */
+  for (int n = 0; n < ARGUMENTS; n++) {
+    if (has_seen) is_spoilt |= seen[n] ^ all[n];
+    seen[n] = all[n];
+  }
+  has_seen = 1;
   is_spoilt |= (word)__builtin_dwarf_cfa() % _Alignof(max_align_t);
   EACH(LOAD)
   EACH(CHECK)
@@ -48,10 +56,14 @@ word backstop_observe(PARAMETERS) {
    in a register or on the stack, which a wrong test may spoil. */
 __attribute__((noinline)) word backstop_call(void) {
   static const word *const v = test.arguments;
-  is_spoilt = 0;
+  /* The frame pointer is preserved too, but no mark is ever put there. */
+  static volatile word frame;
+  frame = (word)__builtin_frame_address(0);
+  is_spoilt = has_seen = 0;
   EACH(LOAD)
   result = backstop_tests[test.index](v[0], v[1], v[2], v[3], v[4], v[5],
                                       v[6], v[7], v[8], v[9], v[10], v[11]);
+  is_spoilt |= frame ^ (word)__builtin_frame_address(0);
   EACH(CHECK)
   return is_spoilt ? 0 : result;
 }

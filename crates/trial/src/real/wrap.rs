@@ -242,27 +242,24 @@ impl<'a> Wrapper<'a> {
         })
     }
 
-    /// Jobs that try the convention alone. Each keeps many copies of its arguments across a call,
-    /// and observes another set of them last.
+    /// Jobs that try the convention alone. Each keeps many copies of its arguments across calls, and
+    /// passes one set of them to each.
     pub fn probes(&self) -> Result<Vec<(Job, Wanted<'a>)>, Problem> {
         let values = (1..=ARGUMENTS as u64).map(|place| place * 0x0101_0101).collect_vec();
-        let probe = |(number, (frame, last))| {
+        let probe = |(number, frame)| {
             let mut body = Body::new(self.convention, frame, 1);
             let arrived = body.arguments(ARGUMENTS);
-            let mut copy = |_| arrived.iter().map(|&from| body.copied(from)).collect_vec();
-            let mut copies = (0..COPIES).map(&mut copy).collect_vec();
-            let observed = copies.remove(last);
-            copies.iter().for_each(|others| _ = body.call(OBSERVE, others));
-            observe(&mut body, &observed);
+            let mut copy =
+                |all: &Vec<Register>| all.iter().map(|&from| body.copied(from)).collect_vec();
+            // The first ones cross no call, and so fill the registers that a call may change.
+            let first = (0..COPIES).map(|_| copy(&arrived)).collect_vec();
+            let copies = first.iter().map(copy).collect_vec();
+            copies[1..].iter().for_each(|others| _ = body.call(OBSERVE, others));
+            observe(&mut body, &copies[0]);
             let job = Job { observed: ARGUMENTS, ..job(body, &format!(".L{number}_"), &values)? };
             Ok((job, Wanted { kept: values.clone(), ..Wanted::default() }))
         };
-        [&self.small, &self.large]
-            .into_iter()
-            .cartesian_product(0..COPIES)
-            .enumerate()
-            .map(probe)
-            .collect()
+        [&self.small, &self.large].into_iter().enumerate().map(probe).collect()
     }
 
     /// Gives the job the memory that the test starts with, and gives what a store must leave.
