@@ -119,7 +119,9 @@ impl<'a> Printer<'a> {
         let sums = std::iter::once(0).chain(sums).collect_vec();
         let (total, (low, high)) =
             (sums[offsets.len()], sums.iter().minmax().into_option().unwrap_or((&0, &0)));
-        let is_near = high - low <= MAX_SPAN;
+        // gcc's sanitizer wrongly wants the base of `*(int *)(p + 1)` aligned, and not the sum.
+        let is_aligned = sums.iter().all(|sum| sum % ty.bytes() == 0);
+        let is_near = is_aligned && high - low <= MAX_SPAN;
         // The array holds every pointer on the way, and an element on either side.
         let (before, after) = if is_near { (total - low, high - total) } else { (0, 0) };
         let (index, size) = ((before + ty.bytes() - 1) / ty.bytes() + 1, ty.bytes());
