@@ -64,6 +64,8 @@ pub enum Command {
     Compile(crate::compile::Options),
     /// Make a covering array from a PICT, ACTS, CASA or DIMACS model
     Cover(crate::cover::Options),
+    /// Make sentences that cover an ANTLR, ABNF or Bison grammar, and run them
+    Grammar(Box<crate::grammar::Options>),
     /// Pushdown models in Remopla: shrink them, and check what is reachable
     #[command(subcommand)]
     Model(crate::model::Command),
@@ -143,6 +145,9 @@ pub struct Testing {
     /// In statements of up to K rules
     #[arg(long, value_name = "K", default_value_t = trial::Options::default().length, value_parser = positive)]
     pub length: usize,
+    /// Cover paths of T nested rules and T sibling rules, in statements of any length
+    #[arg(long, conflicts_with = "length")]
+    pub local: bool,
     /// Run only the N statements that cover the most weight
     #[arg(long, value_name = "N")]
     pub max: Option<usize>,

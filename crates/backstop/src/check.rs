@@ -106,10 +106,11 @@ pub fn run(
         prove(&mut report, selection, proving, &again("prove"))?;
     }
     if let Some((selection, testing)) = selection.zip(testing) {
-        let Testing { strength, length, max, .. } = *testing;
+        let Testing { strength, length, local, max, .. } = *testing;
         let deadline = selection.time.map(|time| Instant::now() + time);
         let options = trial::Options {
             length,
+            local,
             strength,
             seed: common.seed,
             deadline,
@@ -162,6 +163,7 @@ fn unusual_options(options: &trial::Options) -> String {
     all.iter()
         .filter(|(_, value, usual)| value != usual)
         .map(|(flag, value, _)| format!(" --{flag} {value}"))
+        .chain(options.local.then(|| " --local".to_owned()))
         .collect()
 }
 

@@ -103,7 +103,7 @@ pub fn report(report: &Report, sources: &Sources) -> String {
             "weight": tests.weight,
             "weight_covered": tests.weight_covered,
             "strength": options.strength,
-            "length": options.length,
+            "length": (!options.local).then_some(options.length),
             "seed": options.seed,
         });
         if let Some(through_c) = &report.through_c {

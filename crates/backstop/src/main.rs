@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod compile;
 mod cover;
+mod grammar;
 mod json;
 mod junit;
 mod load;
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
     let run = |sources: &mut Sources| match &command {
         Command::Compile(options) => compile::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),
+        Command::Grammar(options) => grammar::run(sources, &common, options),
         Command::Model(command) => model::run(sources, &common, command),
         Command::Suite(command) => suite::run(sources, &common, command),
         Command::Machine(MachineCommand::Check(options)) => {

@@ -151,12 +151,16 @@ fn tests(report: &Report) -> Option<String> {
         HumanCount(tests.failed)
     );
     let coverage = format!(
-        "{} of {} {}, at strength {} up to length {}",
+        "{} of {} {}, at strength {} {}",
         HumanCount(tests.covered),
         count(tests.tuples, "tuple"),
         if report.through_c.is_some() { "intended" } else { "covered" },
         options.strength,
-        options.length
+        if options.local {
+            "locally".to_owned()
+        } else {
+            format!("up to length {}", options.length)
+        }
     );
     let impossible = (tests.impossible > 0)
         .then(|| format!("; no valid tree holds {} more", HumanCount(tests.impossible)));

@@ -11,6 +11,8 @@
 //! 4. A judge may reject a derivation. The smallest subtree at fault is remembered, and a search
 //!    over valid subtrees finds another derivation or shows that there is none.
 //!
+//! [`local`] has a second criterion, for grammars that nest too deep for this one.
+//!
 //! ```
 //! use backstop_grammar::{Grammar, Options, Production, Validity, choose};
 //!
@@ -35,6 +37,7 @@
 
 mod forest;
 mod limits;
+pub mod local;
 mod oracle;
 mod search;
 mod table;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::local;
+
 /// The most steps in a derivation.
 pub const MAX_LENGTH: usize = 64;
 
@@ -28,6 +30,10 @@ pub enum TooLarge {
     Steps,
     /// [`MAX_EDGES`].
     Edges,
+    /// [`local::MAX_TUPLES`].
+    LocalTuples,
+    /// [`local::MAX_COST`].
+    Derivation,
 }
 
 impl fmt::Display for TooLarge {
@@ -43,6 +49,14 @@ impl fmt::Display for TooLarge {
                 f,
                 "more than {} combinations of steps; lower the strength or the length",
                 cover::MAX_GROUPS
+            ),
+            Self::LocalTuples => {
+                write!(f, "more than {} combinations of alternatives", local::MAX_TUPLES)
+            }
+            Self::Derivation => write!(
+                f,
+                "the shortest sentence with some alternative is longer than {}",
+                local::MAX_COST
             ),
             Self::Edges => {
                 write!(f, "more than {MAX_EDGES} entries in the derivation table; lower the length")

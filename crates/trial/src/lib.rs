@@ -7,6 +7,7 @@
 
 mod allocate;
 mod draw;
+mod local;
 mod operand;
 mod plan;
 mod pool;
@@ -43,6 +44,8 @@ const RUNS_TOGETHER: usize = 4;
 pub struct Options {
     /// The most rules in a statement.
     pub length: usize,
+    /// Whether to cover paths and siblings, at any length, in place of the steps of each length.
+    pub local: bool,
     /// How many rules a tuple has.
     pub strength: usize,
     /// Decides the statements, their values and their registers.
@@ -61,6 +64,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             length: 6,
+            local: false,
             strength: 2,
             seed: 0,
             deadline: None,
@@ -79,6 +83,8 @@ pub struct Tests<'a> {
     derivations: Vec<Vec<usize>>,
     alone: usize,
     choice: grammar::Choice,
+    /// The tuples of the local criterion, if that was used.
+    local: Option<grammar::local::Choice>,
     /// The indices of the derivations to run, in order.
     selected: Vec<usize>,
 }
@@ -105,19 +111,18 @@ impl<'a> Tests<'a> {
         let &Options { length, strength, seed, deadline, .. } = options;
         // Half the time is kept for running what was chosen.
         let deadline = deadline.map(|end| end - end.saturating_duration_since(Instant::now()) / 2);
-        let mut choice = grammar::choose_with_holes(
-            &grammar,
-            &grammar::Options { length, strength, seed, deadline },
-            &judge,
-            Some(&glance),
-        )?;
+        let wanted = grammar::Options { length, strength, seed, deadline };
+        let (mut choice, local) = match options.local {
+            true => local::choose(&grammar, &in_grammar, &wanted, &judge)?,
+            false => (grammar::choose_with_holes(&grammar, &wanted, &judge, Some(&glance))?, None),
+        };
         let mut derivations = productions.alone();
         let alone = derivations.len();
         derivations.extend(
             std::mem::take(&mut choice.derivations).iter().map(|derivation| own(derivation)),
         );
         let tests =
-            Tests { productions, options, derivations, alone, choice, selected: Vec::new() };
+            Tests { productions, options, derivations, alone, choice, local, selected: Vec::new() };
         Ok(Tests { selected: tests.select(), ..tests })
     }
 

@@ -39,6 +39,11 @@ impl Tests<'_> {
 
     /// What the derivations with these indices hold between them.
     pub(crate) fn coverage(&self, indices: &[usize]) -> Coverage {
+        if self.local.is_some() {
+            let held = indices.iter().sorted().flat_map(|&index| self.local_tuples(index));
+            let weights = held.unique_by(|it| it.0).map(|it| it.1).collect_vec();
+            return Coverage { count: weights.len() as u64, weight: weights.iter().sum() };
+        }
         let rows = indices.iter().sorted().map(|&index| &self.derivations[index]);
         let by_length = rows.into_group_map_by(|derivation| derivation.len());
         let lengths = by_length.iter().sorted_by_key(|(length, _)| **length);
@@ -63,10 +68,10 @@ impl Tests<'_> {
             let derivation = &self.derivations[indices[row]];
             self.steps(derivation.len()).filter_map(move |steps| self.tuple(derivation, &steps))
         };
-        cover::order_by_weight(indices.len(), tuples)
-            .order
-            .into_iter()
-            .map(|row| indices[row])
-            .collect()
+        let ranking = match self.local {
+            Some(_) => cover::order_by_weight(indices.len(), |row| self.local_tuples(indices[row])),
+            None => cover::order_by_weight(indices.len(), tuples),
+        };
+        ranking.order.into_iter().map(|row| indices[row]).collect()
     }
 }

@@ -1,0 +1,160 @@
+//! Grammar files, with the files that they refer to.
+
+mod abnf;
+mod antlr;
+mod bison;
+mod cursor;
+mod spellings;
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::{Diagnostic, Severity, Sources, Span};
+
+use crate::Error;
+use crate::syntax::{Element, Format, Syntax, TokenRule};
+
+impl Format {
+    /// The format that a file's extension stands for.
+    pub fn of(path: &Path) -> Option<Format> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "g4" => Some(Format::Antlr),
+            "abnf" => Some(Format::Abnf),
+            "y" | "yy" | "ypp" | "yxx" | "y++" | "yacc" | "bison" => Some(Format::Bison),
+            _ => None,
+        }
+    }
+}
+
+/// Where a grammar is.
+#[derive(Clone, Debug)]
+pub struct Files {
+    /// The grammar.
+    pub path: PathBuf,
+    /// Its notation.
+    pub format: Format,
+    /// The file that spells its tokens.
+    pub tokens: Option<PathBuf>,
+    /// Where imported grammars are looked for, after the folder of `path`.
+    pub libraries: Vec<PathBuf>,
+}
+
+pub(crate) fn open(sources: &mut Sources, path: &Path) -> Result<Span, Error> {
+    let file = sources.read(path);
+    file.map(|file| sources.whole(file))
+        .map_err(|error| Error::Usage(format!("cannot read `{}`: {error}", path.display())))
+}
+
+/// Reads a grammar.
+pub fn read(sources: &mut Sources, files: &Files) -> Result<Syntax, Error> {
+    let whole = open(sources, &files.path)?;
+    let beside = Some(files.path.with_extension("tokens"))
+        .filter(|path| files.format == Format::Bison && path.is_file());
+    let spelt = match files.tokens.clone().or(beside) {
+        Some(_) if files.format == Format::Abnf => {
+            return Err(Error::Usage("an ABNF grammar has no tokens to spell".into()));
+        }
+        Some(path) => {
+            let whole = open(sources, &path)?;
+            spellings::read(sources.text(whole), whole)?
+        }
+        None => Vec::new(),
+    };
+    match files.format {
+        Format::Abnf => abnf::read(sources, whole),
+        Format::Bison => bison::read(sources.text(whole), whole, spelt),
+        Format::Antlr => read_antlr(sources, files, whole, spelt),
+    }
+}
+
+fn read_antlr(
+    sources: &mut Sources,
+    files: &Files,
+    whole: Span,
+    spelt: Vec<TokenRule>,
+) -> Result<Syntax, Error> {
+    let mut seen = FxHashSet::default();
+    let mut file = with_imports(sources, files, whole, false, &mut seen)?;
+    if file.is_lexer {
+        let error = Diagnostic::syntax(whole.part(0..0), "a lexer grammar has no sentences");
+        return Err(error.note("name the parser grammar; its `tokenVocab` finds the lexer").into());
+    }
+    if let Some((name, span)) = file.vocabulary.take() {
+        let whole = open(sources, &find(files, &name, span)?)?;
+        let lexer = with_imports(sources, files, whole, false, &mut seen)?;
+        absorb(&mut file, antlr::File { rules: Vec::new(), ..lexer });
+    }
+    let mut syntax = Syntax::new(Format::Antlr, file.rules);
+    for token in spelt {
+        match file.tokens.iter_mut().find(|it| it.rule.name == token.rule.name) {
+            Some(own) => own.rule = token.rule,
+            None => file.tokens.push(token),
+        }
+    }
+
+    let mut literals = FxHashMap::default();
+    for token in file.tokens.iter().filter(|it| !it.is_fragment) {
+        if let [only] = &token.rule.alternatives[..]
+            && let [Element::Text { text, .. }] = &only.elements[..]
+        {
+            literals.entry(text.clone()).or_insert(token.rule.name.clone());
+        }
+    }
+    for rule in &mut syntax.rules {
+        rule.rewrite(|element| {
+            if let Element::Text { text, span, .. } = element {
+                let name = literals.entry(text.clone()).or_insert_with(|| {
+                    let name = format!("'{}'", text.escape_debug());
+                    syntax.tokens.push(TokenRule::literal(&name, text, file.any_case, *span));
+                    name
+                });
+                *element = Element::Name(name.clone(), *span);
+            }
+        });
+    }
+    syntax.tokens.extend(file.tokens);
+    Ok(Syntax { declared: file.declared, warnings: file.warnings, ..syntax })
+}
+
+fn find(files: &Files, name: &str, span: Span) -> Result<PathBuf, Diagnostic> {
+    let own = files.path.parent().map(Path::to_owned);
+    let mut paths = own.iter().chain(&files.libraries).map(|it| it.join(format!("{name}.g4")));
+    paths.find(|path| path.is_file()).ok_or_else(|| {
+        Diagnostic::new(Severity::Error, "unknown-name", span, format!("cannot find `{name}.g4`"))
+            .note("put it beside the grammar, or name its folder with `--lib`")
+    })
+}
+
+fn with_imports(
+    sources: &mut Sources,
+    files: &Files,
+    whole: Span,
+    any_case: bool,
+    seen: &mut FxHashSet<String>,
+) -> Result<antlr::File, Error> {
+    let mut file = antlr::read(sources.text(whole), whole, any_case)?;
+    let all = file.rules.iter().chain(file.tokens.iter().map(|it| &it.rule));
+    if let Some(again) = all.duplicates_by(|it| &it.name).next() {
+        return Err(Diagnostic::duplicate(again.span, "rule", &again.name).into());
+    }
+    for (name, span) in std::mem::take(&mut file.imports) {
+        if seen.insert(name.clone()) {
+            let whole = open(sources, &find(files, &name, span)?)?;
+            let imported = with_imports(sources, files, whole, file.any_case, seen)?;
+            absorb(&mut file, imported);
+        }
+    }
+    Ok(file)
+}
+
+/// Adds the rules that `file` does not override.
+fn absorb(file: &mut antlr::File, other: antlr::File) {
+    let own = file.rules.iter().chain(file.tokens.iter().map(|it| &it.rule));
+    let own: FxHashSet<String> = own.map(|it| it.name.clone()).collect();
+    file.rules.extend(other.rules.into_iter().filter(|it| !own.contains(&it.name)));
+    file.tokens.extend(other.tokens.into_iter().filter(|it| !own.contains(&it.rule.name)));
+    file.declared.extend(other.declared);
+    let is_kept = |it: &Diagnostic| !it.rule.as_ref().is_some_and(|rule| own.contains(rule));
+    file.warnings.extend(other.warnings.into_iter().filter(is_kept));
+}

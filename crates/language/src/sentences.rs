@@ -1,0 +1,370 @@
+//! Chooses the sentences, gives their tokens edge forms, and puts them in order.
+
+use std::collections::hash_map::Entry;
+
+use grammar::local::{self, Fate};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::{Diagnostic, Severity};
+
+use crate::judge::Judge;
+use crate::lower::{Bnf, Role, Style, Terminal};
+use crate::neighbours::Neighbours;
+use crate::parser::Parser;
+use crate::syntax::Format;
+use crate::tree::Tree;
+use crate::{Error, Language, Weights};
+
+/// How many characters a sentence may grow by to cover more than the tuple that it is built for.
+const ROOM: u64 = 64;
+/// How many derivations are tried for a path.
+const TRIES: usize = 128;
+/// How many places a token's form is tried in.
+const PLACES_PER_FORM: usize = 16;
+/// How many undecided tuples are named.
+const MAX_NAMED: usize = 10;
+
+/// What the sentences have to cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Criterion {
+    /// Alternatives, paths and siblings.
+    Local,
+    /// Alternatives and paths.
+    Paths,
+    /// The steps of all leftmost derivations of each length up to this.
+    Length(usize),
+}
+
+/// Which sentences to make.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// What they cover.
+    pub criterion: Criterion,
+    /// How many alternatives a tuple has.
+    pub strength: usize,
+    /// Decides between equally good choices.
+    pub seed: u64,
+    /// Puts the weightiest sentences first.
+    pub weights: Option<Weights>,
+    /// The most sentences.
+    pub max: Option<usize>,
+}
+
+/// A text that the grammar derives.
+#[derive(Clone)]
+pub struct Sentence {
+    /// The text.
+    pub text: String,
+    /// The alternatives of its leftmost derivation, as `rule.N`.
+    pub rules: Vec<String>,
+    pub(crate) tree: Tree,
+    holds: Vec<u32>,
+}
+
+/// The chosen sentences, and what they cover.
+pub struct Sentences<'a> {
+    pub(crate) language: &'a Language,
+    pub(crate) bnf: Bnf,
+    /// In the order in which they should be tried.
+    pub all: Vec<Sentence>,
+    /// The tuples that are not known to be impossible.
+    pub tuples: u64,
+    /// Those that the sentences hold.
+    pub covered: u64,
+    /// Those of the covered whose sentences ANTLR parses another way, whatever was tried.
+    pub shadowed: u64,
+    /// Tuples that the lexer or `%nonassoc` rules out.
+    pub impossible: u64,
+    /// Tuples for which no text was found.
+    pub undecided: u64,
+    /// For the thesis' criterion, each length that has derivations, and how many.
+    pub derivations: Vec<(usize, u128)>,
+    /// What was noticed on the way.
+    pub findings: Vec<Diagnostic>,
+}
+
+impl Language {
+    /// Chooses sentences.
+    pub fn cover(&self, options: &Options) -> Result<Sentences<'_>, Error> {
+        let is_local = !matches!(options.criterion, Criterion::Length(_));
+        let bnf = self.lower(if is_local { Style::Local } else { Style::Steps });
+        let (all, derivations, findings) = Default::default();
+        let [tuples, covered, shadowed, impossible, undecided] = [0; 5];
+        let mut it = Sentences {
+            language: self,
+            bnf,
+            all,
+            tuples,
+            covered,
+            shadowed,
+            impossible,
+            undecided,
+            derivations,
+            findings,
+        };
+        let tuples = match options.criterion {
+            Criterion::Length(length) => it.choose_by_steps(length, options)?,
+            _ => it.choose_locally(options)?,
+        };
+        it.place_forms(is_local);
+        if is_local {
+            it.merge_equal_texts();
+        }
+        it.all
+            .sort_by_key(|it| (if is_local { 0 } else { it.rules.len() }, it.text.chars().count()));
+        if let Some(weights) = &options.weights {
+            it.order_by(weights, &tuples);
+        }
+        it.all.truncate(options.max.unwrap_or(usize::MAX));
+        let held = it.all.iter().flat_map(|it| &it.holds).unique().collect_vec();
+        it.covered = held.len() as u64;
+        it.shadowed =
+            held.iter().filter(|&&&it| tuples[it as usize].fate == Fate::Shadowed).count() as u64;
+        Ok(it)
+    }
+}
+
+impl Sentences<'_> {
+    pub(crate) fn name(&self, production: usize) -> String {
+        self.bnf.name(&self.language.syntax.rules, production)
+    }
+
+    fn sentence(
+        &self,
+        derivation: &[usize],
+        holds: Vec<u32>,
+        with_groups: bool,
+    ) -> Option<Sentence> {
+        let tree = Tree::new(&self.bnf, derivation);
+        let named = derivation
+            .iter()
+            .filter(|&&it| with_groups || self.bnf.origins[it].role == Role::Alternative);
+        let rules = named.map(|&it| self.name(it)).collect();
+        Some(Sentence { text: self.language.spell(&self.bnf, &tree)?.0, rules, tree, holds })
+    }
+
+    fn choose_locally(&mut self, options: &Options) -> Result<Vec<local::Tuple>, Error> {
+        let (language, bnf) = (self.language, &self.bnf);
+        let neighbours = &Neighbours::new(bnf, language.speller.forms.len());
+        let is_antlr = language.syntax.format == Format::Antlr;
+        let parser = is_antlr.then(|| Parser::new(bnf, &language.syntax.rules, neighbours));
+        let wanted = local::Options {
+            strength: options.strength,
+            siblings: options.criterion == Criterion::Local,
+            room: ROOM,
+            tries: TRIES,
+            seed: options.seed,
+            deadline: None,
+        };
+        let judge = Judge { language, bnf, neighbours, parser };
+        let choice =
+            local::choose(&bnf.grammar, &bnf.shapes, &wanted, &judge).map_err(|error| {
+                let is_wide = error == grammar::TooLarge::LocalTuples;
+                let hint =
+                    if is_wide { "; try `--paths-only` or a lower `--strength`" } else { "" };
+                Error::Usage(format!("{error}{hint}"))
+            })?;
+        (self.impossible, self.undecided) =
+            (choice.count(Fate::Impossible), choice.count(Fate::Undecided));
+        self.tuples = choice.tuples.len() as u64 - self.impossible;
+        let rows = choice.derivations.iter().zip(choice.holds);
+        self.all = rows.filter_map(|(it, holds)| self.sentence(it, holds, false)).collect();
+        self.findings = self.findings_on(&choice.tuples);
+        Ok(choice.tuples)
+    }
+
+    fn findings_on(&self, tuples: &[local::Tuple]) -> Vec<Diagnostic> {
+        let finding = |severity, kind, production: usize, message: String| {
+            let origin = &self.bnf.origins[production];
+            let rule = &self.language.syntax.rules[origin.rule].name;
+            Diagnostic::new(severity, kind, origin.span, message).in_rule(rule)
+        };
+        let of_alternative = |tuple: &local::Tuple| {
+            let &[only] = &tuple.productions[..] else { return None };
+            let is_count = matches!(self.bnf.origins[only].role, Role::Count(_));
+            let (kind, what) = match tuple.fate {
+                Fate::Shadowed if !is_count => {
+                    ("shadowed", "ANTLR parses every text tried for it another way")
+                }
+                Fate::Impossible => ("unspelt", "the lexer cannot keep its tokens apart"),
+                _ => return None,
+            };
+            let message = format!("no sentence reaches `{}`: {what}", self.name(only));
+            Some(finding(Severity::Warning, kind, only, message))
+        };
+        let undecided = tuples.iter().filter(|it| it.fate == Fate::Undecided);
+        let undecided =
+            undecided.sorted_by_key(|it| it.productions.len()).take(MAX_NAMED).map(|tuple| {
+                let names = tuple.productions.iter().map(|&it| self.name(it)).join("`, `");
+                let message =
+                    format!("no text was found for `{names}` that lexes back to its tokens");
+                finding(
+                    Severity::Undecided,
+                    "undecided",
+                    tuple.productions[tuple.productions.len() - 1],
+                    message,
+                )
+            });
+        tuples
+            .iter()
+            .filter_map(of_alternative)
+            .sorted_by_key(Diagnostic::span)
+            .chain(undecided)
+            .collect()
+    }
+
+    fn choose_by_steps(
+        &mut self,
+        length: usize,
+        options: &Options,
+    ) -> Result<Vec<local::Tuple>, Error> {
+        let (language, bnf) = (self.language, &self.bnf);
+        let refuse = |error: grammar::TooLarge| Error::Usage(error.to_string());
+        let table = grammar::Table::new(&bnf.grammar, length).map_err(refuse)?;
+        let counts = (1..=length).map(|steps| (steps, table.count(bnf.grammar.start, steps)));
+        self.derivations = counts.filter(|&(_, count)| count > 0).collect();
+        if self.derivations.is_empty() {
+            return Err(Error::Usage(format!(
+                "no derivation has {length} steps or fewer; raise `--length`, or leave it out"
+            )));
+        }
+        let neighbours = &Neighbours::new(bnf, language.speller.forms.len());
+        let judge = Judge { language, bnf, neighbours, parser: None };
+        let &Options { strength, seed, .. } = options;
+        let wanted = grammar::Options { length, strength, seed, deadline: None };
+        let choice =
+            grammar::choose_with_holes(&bnf.grammar, &wanted, &|it| judge.validity(it), None);
+        let choice = choice.map_err(refuse)?;
+        (self.impossible, self.undecided) = (choice.impossible, choice.undecided);
+        self.tuples = choice.covered + choice.undecided;
+
+        let (mut tuples, mut numbers) = (Vec::new(), FxHashMap::default());
+        for derivation in &choice.derivations {
+            let number = |steps: Vec<usize>| {
+                let productions = steps.iter().map(|&step| derivation[step]).collect_vec();
+                *numbers.entry((derivation.len(), steps, productions.clone())).or_insert_with(
+                    || {
+                        tuples.push(local::Tuple { productions, fate: Fate::Covered });
+                        tuples.len() as u32 - 1
+                    },
+                )
+            };
+            let steps = (0..derivation.len()).combinations(strength.min(derivation.len()));
+            let sentence = self.sentence(derivation, steps.map(number).collect(), true);
+            self.all.extend(sentence);
+        }
+        Ok(tuples)
+    }
+
+    /// Uses each form of each token once. If `may_add`, sentences are copied for those left over.
+    fn place_forms(&mut self, may_add: bool) {
+        let forms = self.language.speller.forms.iter();
+        let texts = forms.map(|all| all.iter().map(|it| it.text.clone()).unique().collect_vec());
+        let mut waiting: Waiting =
+            texts.map(|all| all.into_iter().rev().map(|it| (it, 0)).collect()).collect();
+        let (mut all, mut turn) = (std::mem::take(&mut self.all), 0);
+        let mut hosts = vec![Vec::new(); waiting.len()];
+        for sentence in &mut all {
+            for word in sentence.tree.words_mut() {
+                match &self.bnf.terminals[word.terminal] {
+                    Terminal::Text(texts) if texts.len() > 1 => {
+                        word.form = Some(texts[turn % texts.len()].clone());
+                        turn += 1;
+                    }
+                    _ => {}
+                }
+            }
+            if self.language.syntax.format == Format::Abnf {
+                sentence.text = sentence.tree.plain_text(&self.bnf);
+            }
+            for kind in self.kinds(sentence).into_iter().flatten().unique() {
+                if may_add && hosts[kind].len() < PLACES_PER_FORM {
+                    hosts[kind].push(sentence.clone());
+                }
+            }
+            self.fill(sentence, &mut waiting);
+        }
+        for (kind, hosts) in hosts.iter().enumerate() {
+            for host in hosts {
+                while !waiting[kind].is_empty() {
+                    let mut copy = host.clone();
+                    if !self.fill(&mut copy, &mut waiting) {
+                        break;
+                    }
+                    all.push(copy);
+                }
+            }
+        }
+        self.all = all;
+    }
+
+    /// The type of each word that can only have one.
+    fn kinds(&self, sentence: &Sentence) -> Vec<Option<usize>> {
+        let words = sentence.tree.words().into_iter();
+        let kinds = words.map(|word| match &self.bnf.terminals[word.terminal] {
+            Terminal::Token(types) => types.iter().copied().exactly_one().ok(),
+            Terminal::Text(_) => None,
+        });
+        kinds.collect()
+    }
+
+    /// Gives the sentence's tokens forms that wait, and says whether it took any.
+    fn fill(&self, sentence: &mut Sentence, waiting: &mut Waiting) -> bool {
+        let mut took_any = false;
+        for (index, kind) in self.kinds(sentence).into_iter().enumerate() {
+            let Some(forms) = kind.map(|kind| &mut waiting[kind]) else { continue };
+            for _ in 0..forms.len().min(3) {
+                let Some((form, failures)) = forms.pop() else { break };
+                sentence.tree.words_mut()[index].form = Some(form.clone());
+                if let Some((text, _)) = self.language.spell(&self.bnf, &sentence.tree) {
+                    (sentence.text, took_any) = (text, true);
+                    break;
+                }
+                sentence.tree.words_mut()[index].form = None;
+                if failures < 4 * PLACES_PER_FORM {
+                    forms.insert(0, (form, failures + 1));
+                }
+            }
+        }
+        took_any
+    }
+
+    /// In an ambiguous grammar several derivations may have one text.
+    fn merge_equal_texts(&mut self) {
+        let mut places = FxHashMap::default();
+        for sentence in std::mem::take(&mut self.all) {
+            match places.entry(sentence.text.clone()) {
+                Entry::Vacant(place) => {
+                    place.insert(self.all.len());
+                    self.all.push(sentence);
+                }
+                Entry::Occupied(place) => {
+                    let first = &mut self.all[*place.get()];
+                    let known: FxHashSet<String> = first.rules.iter().cloned().collect();
+                    first.rules.extend(sentence.rules.into_iter().filter(|it| !known.contains(it)));
+                    first.holds =
+                        first.holds.iter().copied().chain(sentence.holds).unique().collect();
+                }
+            }
+        }
+    }
+
+    /// By the weightiest alternative; among equals, by the weight of the tuples that each adds.
+    fn order_by(&mut self, weights: &Weights, tuples: &[local::Tuple]) {
+        let weight = |production: usize| weights.of(&self.bnf.origins[production]);
+        let weighed = |&tuple: &u32| {
+            (tuple, tuples[tuple as usize].productions.iter().map(|&it| weight(it)).product())
+        };
+        let ranking =
+            cover::order_by_weight(self.all.len(), |row| self.all[row].holds.iter().map(weighed));
+        let heaviest = |sentence: &Sentence| {
+            sentence.tree.subtrees().iter().map(|it| weight(it.production)).fold(0.0, f64::max)
+        };
+        let rows = ranking.order.into_iter().map(|row| (heaviest(&self.all[row]), row));
+        let rows = rows.sorted_by(|first, second| second.0.total_cmp(&first.0));
+        self.all = rows.map(|(_, row)| self.all[row].clone()).collect();
+    }
+}
+
+/// For each type, the forms that no sentence has yet, with how often each did not fit.
+type Waiting = Vec<Vec<(String, usize)>>;
