@@ -14,12 +14,14 @@ use crate::syntax::{Element, Repeat, Rule, cases, contains};
 const MAX_RANGES: usize = 12;
 /// The greatest upper bound of a repetition that is itself taken as a count.
 const MAX_BOUND: usize = 64;
+/// How many more copies than the least a repetition may have in [`Style::Wide`].
+const WIDE_COUNTS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
     /// Repetitions have a production for each count, and sets one for each edge.
     Local,
-    /// The same, with all printable ASCII among a set's edges.
+    /// The same, with higher counts, and all printable ASCII among a set's edges.
     Wide,
     /// Repetitions recurse, and sets are terminals.
     Steps,
@@ -245,7 +247,8 @@ impl Lowering<'_> {
         let origin = Origin { span, ..self.next_group() };
         let (body, piece) = (self.element(body), self.site(symbol));
         let recurses = self.style == Style::Steps && max.is_none();
-        let last = if recurses { min } else { (min + 1).max(2).min(max.unwrap_or(usize::MAX)) };
+        let most = if self.style == Style::Wide { min + WIDE_COUNTS } else { (min + 1).max(2) };
+        let last = if recurses { min } else { most.min(max.unwrap_or(usize::MAX)) };
         for count in (min..=last).chain(max.filter(|&max| max > last && max <= MAX_BOUND)) {
             self.add(symbol, &body.repeat(count), Origin { role: Role::Count(count), ..origin });
         }
