@@ -120,7 +120,8 @@ pub fn run(
         };
         let tests = with_bar("choosing", 0, |_| trial::Tests::choose(spec, &options));
         let tests = tests.map_err(|error| {
-            Refusal::Usage(format!("{error}; lower `--length` or `--strength`"))
+            let flags = if local { "`--strength`" } else { "`--length` or `--strength`" };
+            Refusal::Usage(format!("{error}; lower {flags}"))
         })?;
         let outcome =
             match testing.through_c.run((spec, &tests), testing.real.run.as_ref(), folder)? {

@@ -63,6 +63,7 @@ fn paths_are_as_long_as_the_strength() {
 #[test]
 fn no_name_is_a_keyword_and_no_tokens_fuse() {
     assert_eq!(antlr("s: 'a' | 'z' | '!' ID; ID: [a-z];")[0], "!b");
+    assert_eq!(antlr("s: C; A: 'x'; B: 'xx'; C: 'x'+;")[0], "xxx");
     let all = antlr("s: '+' '+' ID ID | '++'; ID: 'x'+; WS: '\\t' -> skip;");
     assert!(all.iter().all(|it| it == "++" || it.starts_with("+\t+x") && it.contains("x\tx")));
     let (status, fused) = report(&[("G.g4", "grammar G; s: ID+; ID: 'x'+;")], &[]);

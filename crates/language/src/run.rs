@@ -1,5 +1,6 @@
 //! Feeds sentences to programs, and explains the failures.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
@@ -148,6 +149,10 @@ fn productions(tree: &Tree) -> FxHashSet<usize> {
     tree.subtrees().iter().map(|it| it.production).collect()
 }
 
+fn count(counts: &mut [[u32; 2]], tree: &Tree, fails: bool) {
+    productions(tree).into_iter().for_each(|it| counts[it][usize::from(fails)] += 1);
+}
+
 fn forms(tree: &Tree) -> Vec<String> {
     tree.words().iter().filter_map(|it| it.form.clone()).collect()
 }
@@ -165,9 +170,7 @@ impl Sentences<'_> {
         let mut counts = vec![[0u32; 2]; self.bnf.items.len()];
         let mut known = FxHashMap::default();
         for (sentence, (_, symptom)) in self.all.iter().zip(&results) {
-            productions(&sentence.tree)
-                .iter()
-                .for_each(|&it| counts[it][usize::from(symptom.is_some())] += 1);
+            count(&mut counts, &sentence.tree, symptom.is_some());
             known.insert(sentence.text.clone(), symptom.clone());
         }
 
@@ -181,10 +184,11 @@ impl Sentences<'_> {
                     && marks.1.iter().all(|it| own_forms.contains(it))
             };
             let mut place = failures.iter().position(explains);
+            let mut counts = Cow::Borrowed(&counts[..]);
             let mut smallest = (sentence.tree.clone(), sentence.text.clone());
             if place.is_none() && shrunk < MAX_SHRUNK {
                 shrunk += if symptom.0 == Fault::Hang { MAX_SHRUNK / 4 } else { 1 };
-                smallest = self.shrink(programs, smallest, symptom, &mut known)?;
+                smallest = self.shrink(programs, smallest, symptom, &mut known, counts.to_mut())?;
                 place = failures.iter().position(|it| it.1.text == smallest.1);
             } else if place.is_none() {
                 // Past the limit, one failure of each symptom stands for all the rest.
@@ -207,12 +211,14 @@ impl Sentences<'_> {
         })
     }
 
+    /// The texts tried go into `counts`: they differ least from the failure, so they tell most.
     fn shrink(
         &self,
         programs: &Programs,
         mut smallest: (Tree, String),
         symptom: &Symptom,
         known: &mut FxHashMap<String, Option<Symptom>>,
+        counts: &mut [[u32; 2]],
     ) -> Result<(Tree, String), Error> {
         let (shrinker, mut spent) = (Shrinker::new(self), 0);
         'smaller: loop {
@@ -222,7 +228,10 @@ impl Sentences<'_> {
                     spent += if matches!(found, Some((Fault::Hang, _))) { HANG_COST } else { 1 };
                     known.insert(candidate.1.clone(), found);
                 }
-                if known.get(&candidate.1).is_some_and(|it| it.as_ref() == Some(symptom)) {
+                let Some(found) = known.get(&candidate.1) else { continue };
+                let fails = found.as_ref() == Some(symptom);
+                count(counts, &candidate.0, fails);
+                if fails {
                     smallest = candidate;
                     continue 'smaller;
                 }

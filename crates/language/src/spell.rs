@@ -19,6 +19,8 @@ const MAX_SEPARATORS: usize = 6;
 const MAX_SETBACKS: usize = 300;
 /// How many earlier tokens are lexed again when one is added. The whole text is, at the end.
 const WINDOW: usize = 2;
+/// What the end of the input counts as. Nothing can follow it, so it should not be the cheap choice.
+const END_LENGTH: u64 = 24;
 
 pub struct Speller {
     pub lexer: Lexer,
@@ -78,7 +80,7 @@ impl Speller {
             (!plainest(it).starts_with(char::is_alphabetic), plainest(it).len())
         });
         let length = plainest(*types.first()?).chars().count() as u64;
-        Some((Terminal::Token(types), length + u64::from(length > 0)))
+        Some((Terminal::Token(types), if length == 0 { END_LENGTH } else { length + 1 }))
     }
 
     /// The ways to write a token after `text`, best first: a separator, a type and a form.

@@ -19,16 +19,20 @@ const LOOKS_PER_NODE: usize = 256;
 const MAX_LIFTS: u8 = 2;
 /// How many times more tries a production gets than a path.
 const PRODUCTION_EFFORT: usize = 16;
+/// The same for a tuple that would otherwise be left undecided.
+const UNDERIVED_EFFORT: usize = 4;
 /// The tries for a tuple that has already been derived, where more are not worth their time.
 const FEW_TRIES: usize = 6;
 /// After this many times `Options::tries` in vain, every derived path gets only a few.
 const PATIENCE: usize = 1024;
+/// How many subtrees are remembered in which a production was read as meant.
+const MAX_DONORS: usize = 12;
 /// The most patterns that the judge is asked to rule out for one tuple.
 const MAX_VARIANTS: usize = 256;
 
 /// A derivation that the judge let through.
 struct Candidate {
-    derivation: Vec<usize>,
+    tree: Vec<Placed>,
     meant: Vec<u32>,
     read: Vec<u32>,
 }
@@ -55,6 +59,8 @@ struct Selection<'a> {
     leads_are_stale: bool,
     tries_in_vain: usize,
     kept: Vec<Candidate>,
+    /// For each production, some kept trees that were read with it, and its node there.
+    donors: Vec<Vec<(usize, usize)>>,
 }
 
 pub fn select(
@@ -84,6 +90,7 @@ pub fn select(
         leads_are_stale: true,
         tries_in_vain: 0,
         kept: Vec::new(),
+        donors: vec![Vec::new(); shortest.extra.len()],
     };
     for tuple in order {
         if options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -145,8 +152,8 @@ impl Selection<'_> {
         };
         match entry.class {
             Class::Production => usual * PRODUCTION_EFFORT,
+            _ if !is_derived && has_hope() => usual * UNDERIVED_EFFORT,
             Class::Path if has_hope() => usual,
-            Class::Siblings if !is_derived && has_hope() => usual,
             _ => FEW_TRIES,
         }
     }
@@ -160,8 +167,8 @@ impl Selection<'_> {
         };
         let meant = self.tuples.held_by(tree);
         Some(match read {
-            Some(read) => Candidate { derivation, meant, read },
-            None => Candidate { derivation, meant: Vec::new(), read: meant },
+            Some(read) => Candidate { tree: tree.to_vec(), meant, read },
+            None => Candidate { tree: tree.to_vec(), meant: Vec::new(), read: meant },
         })
     }
 
@@ -169,6 +176,17 @@ impl Selection<'_> {
         for (held, fate) in [(&candidate.meant, Fate::Shadowed), (&candidate.read, Fate::Covered)] {
             for &tuple in held {
                 self.fates[tuple as usize] = self.fates[tuple as usize].max(fate);
+            }
+        }
+        for (node, place) in candidate.tree.iter().enumerate() {
+            let production = place.production as usize;
+            if self.donors[production].len() < MAX_DONORS
+                && candidate
+                    .read
+                    .binary_search(&(self.tuples.of_production(production) as u32))
+                    .is_ok()
+            {
+                self.donors[production].push((self.kept.len(), node));
             }
         }
         self.kept.push(candidate);
@@ -211,11 +229,34 @@ impl Selection<'_> {
         if attempt == 0 {
             return Draft::around(self.shortest, pattern, 0, &mut self.rng).finish(|_, _| {});
         }
+        if attempt % 2 == 1
+            && let Some(grafted) = self.grafted(tuple, attempt / 2)
+        {
+            return Draft::around(self.shortest, &grafted, 0, &mut self.rng).finish(|_, _| {});
+        }
         let (twins, rng) = (self.twins(pattern), &mut self.rng);
         let pattern = with_productions(pattern, twins.iter().map(|it| it[rng.usize(..it.len())]));
         let detours = rng.usize(..=attempt.min(4));
         let room = rng.u64(2..=(4 + 2 * attempt as u64).min(40)) * PARTS;
         Draft::around(self.shortest, &pattern, detours, rng).finish_at_random(room, rng)
+    }
+
+    /// A path whose last rule has a subtree from elsewhere. Where a production needs rare
+    /// neighbours to be read as meant, they then have to be found only once.
+    fn grafted(&self, tuple: usize, donor: usize) -> Option<Vec<Placed>> {
+        let entry = Some(&self.tuples.entries[tuple]).filter(|it| it.class == Class::Path)?;
+        let (pattern, last) = (&entry.patterns[0], entry.patterns[0].len() - 1);
+        let &(row, node) = self.donors[pattern[last].production as usize].get(donor)?;
+        let tree = &self.kept[row].tree;
+        let stock = self.tuples.enclosing_rule(pattern, last);
+        let root = self.tuples.enclosing_rule(tree, node);
+        let mut grafted = pattern[..stock].to_vec();
+        grafted.push(Placed { production: tree[root].production, ..pattern[stock] });
+        let below = tree[root + 1..].iter().take_while(|it| it.parent as usize >= root);
+        grafted.extend(
+            below.map(|it| Placed { parent: it.parent - root as u32 + stock as u32, ..*it }),
+        );
+        Some(grafted)
     }
 
     /// A tree for the tuple that takes in waiting ones as far as there is room.
@@ -326,9 +367,9 @@ impl Selection<'_> {
 
     fn into_choice(self) -> Choice {
         let Selection { shortest, tuples, fates, kept, .. } = self;
-        let with_holds = |Candidate { derivation, meant, mut read }| {
+        let with_holds = |Candidate { tree, meant, mut read }| {
             read.extend(meant.into_iter().filter(|&it| fates[it as usize] == Fate::Shadowed));
-            (derivation, read)
+            (tree.iter().map(|it| it.production as usize).collect(), read)
         };
         let mut rows: Vec<(Vec<usize>, Vec<u32>)> = kept.into_iter().map(with_holds).collect();
         rows.sort_by_cached_key(|(derivation, _)| Reverse(shortest.cost(derivation)));

@@ -113,6 +113,14 @@ impl<'a> Tuples<'a> {
         self.numbers[&[PATH, self.shortest.label(production)][..]] as usize
     }
 
+    /// The nearest node, from `node` upwards, that is an alternative of a named rule.
+    pub fn enclosing_rule(&self, tree: &[Placed], mut node: usize) -> usize {
+        while node != 0 && self.shapes[tree[node].production as usize].kind != Kind::Rule {
+            node = tree[node].parent as usize;
+        }
+        node
+    }
+
     fn is_rule(&self, symbol: usize) -> bool {
         self.distinct[symbol].first().is_some_and(|&it| self.shapes[it].kind == Kind::Rule)
     }
