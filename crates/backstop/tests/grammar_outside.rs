@@ -186,7 +186,10 @@ fn backstop_test_has_the_local_criterion_too() {
     let toy = project("../shared/specs/toy.burs");
     let (status, report) = json("test", &toy, &["--local"]);
     let tests = &report["tests"];
-    assert_eq!((status, &tests["covered"], &tests["length"]), (0, &tests["tuples"], &Value::Null));
+    assert_eq!(
+        (status, &tests["covered"], &tests["length"]),
+        (0, &tests["tuples"], &serde_json::Value::Null)
+    );
     let single = json("test", &toy, &["--local", "--strength", "1"]).1;
     assert!(single["tests"]["tuples"].as_u64() < tests["tuples"].as_u64());
 }
