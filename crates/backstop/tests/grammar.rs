@@ -198,3 +198,11 @@ fn failures_are_shrunk_and_blamed() {
     assert_eq!(run(&["--run", "sh -c 'test ! -e mark && touch mark'", "--expect-accept"]).0, 0);
     assert_eq!(run(&["--run", "no-such-program"]).0, 2);
 }
+
+#[cfg(unix)]
+#[test]
+fn two_faults_do_not_shrink_into_one() {
+    let files = [("G.g4", "grammar G; s: 'x' | 'yy' | 'zzz';")];
+    let (_, it) = report(&files, &["--run", "grep -q zzz", "--expect-accept"]);
+    assert_eq!(list(&it, "failures").iter().map(|it| text(it, "text")).collect_vec(), ["x", "yy"]);
+}

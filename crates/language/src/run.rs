@@ -188,7 +188,17 @@ impl Sentences<'_> {
             let mut smallest = (sentence.tree.clone(), sentence.text.clone());
             if place.is_none() && shrunk < MAX_SHRUNK {
                 shrunk += if symptom.0 == Fault::Hang { MAX_SHRUNK / 4 } else { 1 };
-                smallest = self.shrink(programs, smallest, symptom, &mut known, counts.to_mut())?;
+                // Shrinking must not slip from this fault to one that is known already.
+                let marks = failures.iter().map(|it| &it.1.marks).filter(|it| it.1.is_empty());
+                let others = marks.filter_map(|it| it.0.iter().copied().exactly_one().ok());
+                let others = others.filter(|it| !own.contains(it)).collect();
+                smallest = self.shrink(
+                    programs,
+                    smallest,
+                    (symptom, &others),
+                    &mut known,
+                    counts.to_mut(),
+                )?;
                 place = failures.iter().position(|it| it.1.text == smallest.1);
             } else if place.is_none() {
                 // Past the limit, one failure of each symptom stands for all the rest.
@@ -216,13 +226,16 @@ impl Sentences<'_> {
         &self,
         programs: &Programs,
         mut smallest: (Tree, String),
-        symptom: &Symptom,
+        (symptom, avoided): (&Symptom, &FxHashSet<usize>),
         known: &mut FxHashMap<String, Option<Symptom>>,
         counts: &mut [[u32; 2]],
     ) -> Result<(Tree, String), Error> {
         let (shrinker, mut spent) = (Shrinker::new(self), 0);
         'smaller: loop {
             for candidate in shrinker.smaller(&smallest.0, &smallest.1) {
+                if !productions(&candidate.0).is_disjoint(avoided) {
+                    continue;
+                }
                 if !known.contains_key(&candidate.1) && spent < RUNS_PER_FAILURE {
                     let found = programs.symptom(&programs.run(&candidate.1)?);
                     spent += if matches!(found, Some((Fault::Hang, _))) { HANG_COST } else { 1 };
