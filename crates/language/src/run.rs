@@ -78,7 +78,7 @@ pub struct Failure {
     pub blamed: Vec<(String, Span)>,
     /// The indices of the sentences.
     pub sentences: Vec<usize>,
-    /// A sentence with these productions and forms is taken to fail for the same reason.
+    /// A sentence with these productions, most suspect first, and forms fails for the same reason.
     marks: (Vec<usize>, Vec<String>),
 }
 
@@ -190,7 +190,7 @@ impl Sentences<'_> {
                 shrunk += if symptom.0 == Fault::Hang { MAX_SHRUNK / 4 } else { 1 };
                 // Shrinking must not slip from this fault to one that is known already.
                 let marks = failures.iter().map(|it| &it.1.marks).filter(|it| it.1.is_empty());
-                let others = marks.filter_map(|it| it.0.iter().copied().exactly_one().ok());
+                let others = marks.filter_map(|it| it.0.first().copied());
                 let others = others.filter(|it| !own.contains(it)).collect();
                 smallest = self.shrink(
                     programs,
