@@ -191,7 +191,9 @@ impl Sentences<'_> {
                 // Shrinking must not slip from this fault to one that is known already.
                 let marks = failures.iter().map(|it| &it.1.marks).filter(|it| it.1.is_empty());
                 let others = marks.filter_map(|it| it.0.first().copied());
-                let others = others.filter(|it| !own.contains(it)).collect();
+                // Another count of one repetition is rarely another fault.
+                let is_count = |it: usize| matches!(self.bnf.origins[it].role, Role::Count(_));
+                let others = others.filter(|&it| !own.contains(&it) && !is_count(it)).collect();
                 smallest = self.shrink(
                     programs,
                     smallest,
