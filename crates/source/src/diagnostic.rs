@@ -90,6 +90,12 @@ impl Diagnostic {
         Self::new(Severity::Error, "limit", span, message)
     }
 
+    /// Bytes that are not text.
+    pub fn encoding(span: Span) -> Self {
+        Self::new(Severity::Error, "encoding", span, "these bytes are not UTF-8")
+            .note("save the file as UTF-8, or as UTF-16 with a byte-order mark")
+    }
+
     /// A second definition of a name.
     pub fn duplicate(span: Span, what: &str, name: &str) -> Self {
         Self::new(

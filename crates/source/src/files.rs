@@ -1,5 +1,6 @@
 //! The text of every file read, and places in it.
 
+use crate::{Diagnostic, Severity};
 use codespan_reporting::files::{Files, SimpleFiles};
 use std::io::{self, Read};
 use std::path::Path;
@@ -38,12 +39,22 @@ impl Span {
 #[derive(Debug, Default, Clone)]
 pub struct Sources {
     pub(crate) files: SimpleFiles<String, String>,
+    /// In each file that has any, the first bytes that could not be decoded.
+    undecoded: Vec<Span>,
 }
 
 impl Sources {
     /// Adds text that is not on disk.
     pub fn add(&mut self, name: &str, text: &str) -> FileId {
-        FileId(self.files.add(name.to_owned(), text.replace("\r\n", "\n").replace('\r', "\n")))
+        self.add_owned(name, text.to_owned())
+    }
+
+    /// The same, without a copy.
+    pub fn add_owned(&mut self, name: &str, mut text: String) -> FileId {
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        FileId(self.files.add(name.to_owned(), text))
     }
 
     /// Reads a file as UTF-8, or as its byte-order mark says. Other bytes become U+FFFD.
@@ -53,12 +64,23 @@ impl Sources {
 
     /// The same, for a format whose files may have up to `limit` bytes.
     pub fn read_up_to(&mut self, path: &Path, limit: u64) -> io::Result<FileId> {
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > limit {
-            return Err(io::Error::other(format!("it is over {} MiB", limit >> 20)));
+        let bytes = read_bytes(path, limit)?;
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        let file = self.add(&path.to_string_lossy(), &text);
+        if is_damaged {
+            let whole = self.whole(file);
+            let first = self.text(whole).match_indices(char::REPLACEMENT_CHARACTER).next();
+            self.undecoded.extend(first.map(|(at, mark)| whole.part(at..at + mark.len())));
         }
-        Ok(self.add(&path.to_string_lossy(), &encoding_rs::UTF_8.decode(&bytes).0))
+        Ok(file)
+    }
+
+    /// A warning for each file that has bytes that could not be decoded. A reader makes them an
+    /// error where they matter, and lets them pass in a comment.
+    pub fn undecoded(&self) -> impl Iterator<Item = Diagnostic> {
+        let warning =
+            |&span| Diagnostic { severity: Severity::Warning, ..Diagnostic::encoding(span) };
+        self.undecoded.iter().map(warning)
     }
 
     /// The path or name that the file was added under.
@@ -85,4 +107,15 @@ impl Sources {
     pub fn line(&self, span: Span) -> usize {
         self.files.line_index(span.file.0, span.start).map_or(0, |index| index + 1)
     }
+}
+
+/// A file's bytes, unless there are more than `limit`.
+pub fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(io::Error::other(format!("it is over {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
 }

@@ -3,7 +3,7 @@
 
 use source::{MAX_FILE_BYTES, Sources, Span};
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 
@@ -13,8 +13,14 @@ pub(crate) struct File {
     span: Span,
 }
 
-impl File {
-    pub fn read(sources: &mut Sources, path: &Path) -> io::Result<File> {
+/// A [`File`] that has no place among the sources yet, and so can be read on any thread.
+pub(crate) struct Content {
+    bytes: Vec<u8>,
+    shown: String,
+}
+
+impl Content {
+    pub fn read(path: &Path) -> io::Result<Content> {
         let mut bytes = read(path)?;
         if let Some((encoding, length)) = encoding_rs::Encoding::for_bom(&bytes) {
             bytes = encoding.decode_without_bom_handling(&bytes[length..]).0.as_bytes().to_vec();
@@ -25,18 +31,18 @@ impl File {
             let kept = (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             bytes = kept.map(|at| bytes[at]).collect();
         }
-        // What diagnostics quote has the same length, so that offsets hold in both.
-        let mut shown = Vec::with_capacity(bytes.len());
-        let mut rest = &bytes[..];
-        while !rest.is_empty() {
-            let valid = encoding_rs::Encoding::utf8_valid_up_to(rest);
-            shown.extend(&rest[..valid]);
-            shown.extend((valid < rest.len()).then_some(b'?'));
-            rest = rest.get(valid + 1..).unwrap_or_default();
-        }
-        memchr::memchr_iter(b'\r', &bytes).for_each(|at| shown[at] = b' ');
-        let file = sources.add(&path.to_string_lossy(), str::from_utf8(&shown).unwrap_or_default());
-        Ok(File { span: sources.whole(file), bytes })
+        Ok(Content { shown: shown(&bytes), bytes })
+    }
+
+    pub fn enter(self, sources: &mut Sources, path: &Path) -> File {
+        let file = sources.add_owned(&path.to_string_lossy(), self.shown);
+        File { span: sources.whole(file), bytes: self.bytes }
+    }
+}
+
+impl File {
+    pub fn read(sources: &mut Sources, path: &Path) -> io::Result<File> {
+        Ok(Content::read(path)?.enter(sources, path))
     }
 
     pub fn text(&self) -> Text<'_> {
@@ -46,13 +52,19 @@ impl File {
 
 /// A file's bytes, unless it is too large.
 pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let file = std::fs::File::open(path)?;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
+    source::read_bytes(path, MAX_FILE_BYTES)
+}
+
+/// What diagnostics quote of `bytes`. It has the same length, so that offsets hold in both.
+fn shown(bytes: &[u8]) -> String {
+    let mut shown = bytes.to_vec();
+    memchr::memchr_iter(b'\r', bytes).for_each(|at| shown[at] = b' ');
+    let mut at = 0;
+    while at < shown.len() {
+        at += encoding_rs::Encoding::utf8_valid_up_to(&shown[at..]);
+        shown.get_mut(at).into_iter().for_each(|byte| *byte = b'?');
     }
-    Ok(bytes)
+    String::from_utf8(shown).unwrap_or_default()
 }
 
 pub(crate) fn is_word(byte: u8) -> bool {

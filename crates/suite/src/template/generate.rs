@@ -130,7 +130,7 @@ impl<'a> Generator<'a> {
             Item::File { name, items } => {
                 let mut bytes = Vec::new();
                 items.iter().try_for_each(|item| self.item(item, &mut bytes))?;
-                self.add(*name, bytes, None)?;
+                self.add(*name, &bytes, None)?;
             }
             Item::Call(call) => match self.call(call) {
                 Err(error) if error.kind != "limit" && self.scope.is_empty() => {
@@ -148,14 +148,15 @@ impl<'a> Generator<'a> {
             list.iter().map(|&value| self.macros.value(value, &self.scope)).collect()
         };
         let lists: Vec<_> = call.lists.iter().map(&mut values).try_collect()?;
+        let mut bytes = Vec::new();
         for row in rows(call, self.shared.seed)? {
             let values = lists.iter().zip(row).map(|(list, index)| list[index].clone()).collect();
-            let mut bytes = Vec::with_capacity(4096);
+            bytes.clear();
             self.macros.call(call.callee, values, &self.scope, &mut bytes).map_err(|error| {
                 let is_here = error.span() == call.callee.span;
                 if is_here { error } else { error.also(call.callee.span, "reached from here") }
             })?;
-            self.add(call.name, bytes, call.expected)?;
+            self.add(call.name, &bytes, call.expected)?;
         }
         Ok(())
     }
@@ -163,7 +164,7 @@ impl<'a> Generator<'a> {
     fn add(
         &mut self,
         pattern: Text,
-        mut bytes: Vec<u8>,
+        bytes: &[u8],
         expected: Option<usize>,
     ) -> Result<(), Diagnostic> {
         let name = self.file_name(pattern)?;
@@ -176,8 +177,7 @@ impl<'a> Generator<'a> {
             return Err(too_many(pattern.span));
         }
         check_folder(&self.folder, pattern.span)?;
-        bytes.shrink_to_fit();
-        let folder = self.folder.clone();
+        let (folder, bytes) = (self.folder.clone(), bytes.to_vec());
         self.output.files.push(Generated { folder, name, bytes, expected, origin: pattern.span });
         Ok(())
     }

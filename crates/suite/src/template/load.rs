@@ -1,7 +1,7 @@
 //! Reading templates, and the files that they include or refer to.
 
 use super::parse::{Item, parse};
-use crate::text::{File, Text};
+use crate::text::{Content, File, Text};
 use rustc_hash::FxHashMap;
 use source::{Diagnostic, Diagnostics, Sources};
 use std::io;
@@ -30,19 +30,27 @@ struct Flat<'a> {
 }
 
 impl<'a> Loader<'a, '_> {
-    pub fn load(&mut self, path: &Path) -> io::Result<Vec<&'a Item<'a>>> {
-        let (identity, items) = self.read(path)?;
+    pub fn load(
+        &mut self,
+        path: &Path,
+        content: io::Result<Content>,
+    ) -> io::Result<Vec<&'a Item<'a>>> {
+        let (identity, items) = self.read(path, || content)?;
         let mut flat = Flat { open: vec![identity], ..Flat::default() };
         self.flatten(items, &folder_of(path), false, &mut flat);
         Ok(flat.items)
     }
 
-    fn read(&mut self, path: &Path) -> io::Result<(Rc<Path>, &'a [Item<'a>])> {
+    fn read(
+        &mut self,
+        path: &Path,
+        content: impl FnOnce() -> io::Result<Content>,
+    ) -> io::Result<(Rc<Path>, &'a [Item<'a>])> {
         let identity: Rc<Path> = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into();
         if let Some(&items) = self.parsed.get(&identity) {
             return Ok((identity, items));
         }
-        let file = self.files.alloc(File::read(self.sources, path)?);
+        let file = self.files.alloc(content()?.enter(self.sources, path));
         let items = &*self.items.alloc_extend(parse(file.text(), &mut self.findings));
         self.parsed.insert(identity.clone(), items);
         Ok((identity, items))
@@ -74,7 +82,7 @@ impl<'a> Loader<'a, '_> {
 
     fn enter(&mut self, name: Text, path: &Path, flat: &mut Flat) -> Option<&'a [Item<'a>]> {
         flat.includes += 1;
-        let refusal = match self.read(path) {
+        let refusal = match self.read(path, || Content::read(path)) {
             Err(error) => {
                 Diagnostic::syntax(name.span, format!("cannot read `{}`: {error}", path.display()))
             }

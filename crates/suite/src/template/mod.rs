@@ -9,6 +9,7 @@ mod parse;
 mod predefined;
 
 use crate::catalog::FILESET;
+use crate::text::Content;
 use crate::{Config, Error};
 use generate::{Generated, Output, Shared, generate};
 use rayon::prelude::*;
@@ -43,9 +44,10 @@ pub fn expand(
         parsed: Default::default(),
     };
     let mut loaded = Vec::new();
-    for path in templates {
+    let contents: Vec<_> = templates.par_iter().map(|path| Content::read(path)).collect();
+    for (path, content) in templates.iter().zip(contents) {
         let own_folder = path.file_stem().unwrap_or_default().to_string_lossy();
-        loaded.push((loader.load(path).map_err(Error::cannot("read", path))?, own_folder));
+        loaded.push((loader.load(path, content).map_err(Error::cannot("read", path))?, own_folder));
     }
     let (errors, warnings): (Vec<_>, _) =
         loader.findings.into_sorted().into_iter().partition(|it| it.severity == Severity::Error);
