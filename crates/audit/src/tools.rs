@@ -1,19 +1,18 @@
 //! Running the outside tools in a folder of their own.
 
 use crate::Error;
-use process::{Command, Finished};
+use process::{Command, Finished, Scratch};
 use std::path::PathBuf;
 use std::time::Duration;
-use tempfile::TempDir;
 
 /// The most time for one run of a tool. The longest takes about a second.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-pub struct Folder(TempDir);
+pub struct Folder(Scratch);
 
 impl Folder {
     pub fn new() -> Result<Folder, Error> {
-        Ok(Folder(tempfile::tempdir()?))
+        Ok(Folder(Scratch::new()?))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

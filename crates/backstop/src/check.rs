@@ -191,12 +191,9 @@ fn prove(
             proofs.iter().map(|proof| proof.obligations.len()).sum(),
             selection.time.unwrap_or(OUTSIDE_TIME),
         );
-        let compare = |()| {
-            with_bar("comparing", count, |done| {
-                prove::compare(spec, &mut proofs, solver, limit, done)
-            })
-        };
-        let comparison = process::end_children_on_interrupt().and_then(compare);
+        let comparison = with_bar("comparing", count, |done| {
+            prove::compare(spec, &mut proofs, solver, limit, done)
+        });
         let comparison = comparison.map_err(|error| {
             Refusal::Usage(format!("cannot run `{}`: {error}", solver.program()))
         })?;

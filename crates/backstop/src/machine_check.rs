@@ -50,10 +50,8 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         return Err(Refusal::Usage(format!("{} has no instruction to check", machine.name)));
     }
     let tools = Toolchain::new(&machine.name, options.cc.clone(), options.run.clone());
-    let report = progress::with_bar("comparing", forms, |done| {
-        process::end_children_on_interrupt()?;
-        audit::check(&machine, &tools, &asked, done)
-    });
+    let report =
+        progress::with_bar("comparing", forms, |done| audit::check(&machine, &tools, &asked, done));
     let report = report.map_err(|error| Refusal::Usage(error.to_string()))?;
     let text = if common.json {
         as_json(&machine, &report, sources)

@@ -47,6 +47,10 @@ enum Refusal {
 }
 
 fn main() -> ExitCode {
+    if let Err(error) = process::handle_interrupts() {
+        output::tell(&format!("error: cannot watch for Ctrl-C: {error}"));
+        return ExitCode::from(Status::Unusable as u8);
+    }
     if let Some(status) = cover::run_if_named_pict() {
         return status;
     }
@@ -78,11 +82,16 @@ fn main() -> ExitCode {
             check::run(sources, &common, input, Some(selection), false, None, Some(testing))
         }
     };
-    let status =
-        pool.and_then(|pool| pool.install(|| run(&mut sources))).unwrap_or_else(|refusal| {
+    let status = match pool.and_then(|pool| pool.install(|| run(&mut sources))) {
+        Ok(status) => status,
+        Err(refusal) => {
             output::refuse(&refusal, &sources, &common);
             Status::Unusable
-        });
+        }
+    };
+    if status != Status::Unusable {
+        output::warn(&sources.undecoded().collect::<Vec<_>>(), &sources);
+    }
     ExitCode::from(status as u8)
 }
 

@@ -2,7 +2,7 @@
 
 use crate::arguments::Common;
 use crate::{Refusal, json};
-use source::Sources;
+use source::{Diagnostic, Sources};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
@@ -11,6 +11,19 @@ const MAX_SHOWN: usize = 1000;
 
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// Writes lines to standard error. Nothing more can be done if that fails.
+pub fn tell(lines: &str) {
+    if !lines.is_empty() {
+        let _ = writeln!(io::stderr(), "{}", lines.trim_end());
+    }
+}
+
+/// Shows findings that are not among a command's results.
+pub fn warn<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>, sources: &Sources) {
+    let colour = wants_colour(&io::stderr());
+    findings.into_iter().for_each(|finding| tell(&finding.render(sources, colour)));
 }
 
 /// Writes a command's results.
@@ -34,13 +47,7 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Refusal> {
             return std::fs::write(path, text);
         }
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let create = |name: &Path| std::fs::File::create_new(name);
-        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-        if let Ok(replaced) = path.metadata() {
-            file.as_file().set_permissions(replaced.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        process::write_whole(&path, text.as_bytes())
     };
     write().map_err(|error: io::Error| {
         Refusal::Usage(format!("cannot write `{}`: {error}", path.display()))

@@ -98,13 +98,9 @@ impl Setup {
         let runner = &|path: &Path| self.toolchain.runner(path).map_err(std::io::Error::other);
         let (tools, convention) =
             (trial::Tools { compiler: self.compiler.clone(), runner }, self.convention(spec)?);
-        let run = |()| {
-            with_bar("running", tests.derivation_count(), |done| {
-                tests.run_for_real(&convention, &tools, report, done)
-            })
-        };
-        process::end_children_on_interrupt()
-            .and_then(run)
-            .map_err(|error| Refusal::Usage(error.to_string()))
+        with_bar("running", tests.derivation_count(), |done| {
+            tests.run_for_real(&convention, &tools, report, done)
+        })
+        .map_err(|error| Refusal::Usage(error.to_string()))
     }
 }

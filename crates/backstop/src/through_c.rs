@@ -39,7 +39,6 @@ impl Options {
         };
         let Some(own) = self.cc.as_ref().map(toolchain) else { return Ok(None) };
         let reference = self.reference.as_ref().map(toolchain);
-        process::end_children_on_interrupt().map_err(|error| Refusal::Usage(error.to_string()))?;
         let suite = with_bar("writing", 0, |_| Suite::new(spec, tests, &own))?;
         let keep = |faults: &[_]| folder.map_or(Ok(()), |folder| suite.keep(folder, faults));
         // First, since the tests may be meant for a board that cannot be reached from here.

@@ -72,7 +72,7 @@ pub(crate) struct Judge<'a> {
 impl<'a> Judge<'a> {
     fn run(&self, program: &str, count: usize, time: Duration) -> Result<Outcome, Error> {
         let cannot = |error| Error::Unusable(format!("cannot write a test: {error}"));
-        let folder = tempfile::tempdir().map_err(cannot)?;
+        let folder = process::Scratch::new().map_err(cannot)?;
         std::fs::write(folder.path().join("test.c"), program).map_err(cannot)?;
         let toolchain = Toolchain { compile_time: time, run_time: time, ..self.toolchain.clone() };
         toolchain.test(&Test::new(folder.path(), "test.c", Some(count)))

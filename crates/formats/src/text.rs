@@ -47,10 +47,7 @@ impl<'a> File<'a> {
         mut lines: impl Iterator<Item = &'a str>,
     ) -> Result<(), Diagnostic> {
         let stray = lines.find_map(|line| line.matches([char::REPLACEMENT_CHARACTER, '\0']).next());
-        stray.map_or(Ok(()), |stray| {
-            Err(error("encoding", self.span(stray), "the file is not UTF-8 text")
-                .note("save it as UTF-8, or as UTF-16 with a byte-order mark"))
-        })
+        stray.map_or(Ok(()), |stray| Err(Diagnostic::encoding(self.span(stray))))
     }
 }
 

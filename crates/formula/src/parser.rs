@@ -118,9 +118,7 @@ impl<'a> Parser<'a> {
         match self.kind() {
             Token::End => error(format!("expected {what}, but the text ends")),
             Token::OpenString => error("this string has no closing quote on its line".into()),
-            Token::Stray if found.contains(['\u{fffd}', '\0']) => {
-                error("this is not UTF-8 text".into()).note("save the file as UTF-8")
-            }
+            Token::Stray if found.contains(['\u{fffd}', '\0']) => Diagnostic::encoding(self.span()),
             Token::Stray if found.contains(['“', '”', '\'', '‘', '’']) => {
                 error(format!("expected {what}, found `{found}`"))
                     .note("strings stand between straight double quotes")

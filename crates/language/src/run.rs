@@ -95,7 +95,7 @@ pub struct Runs {
 impl Programs {
     fn execute(&self, command: &Command, text: &str) -> Result<Finished, Error> {
         let cannot = |error| Error::Usage(format!("cannot write a temporary file: {error}"));
-        let folder = tempfile::Builder::new().prefix("backstop-").tempdir().map_err(cannot)?;
+        let folder = process::Scratch::new().map_err(cannot)?;
         let is_placeholder = |word: &OsString| word.to_string_lossy().contains("{}");
         let argument = |word: &OsString| -> OsString {
             let path = Path::new(word);

@@ -4,14 +4,11 @@ use crate::Cap;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::low_level::emulate_default_handler;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// A child's exit is looked for at intervals that grow from the first of these to the second.
@@ -22,16 +19,13 @@ const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_
 const PIPE_BYTES: usize = 1 << 20;
 
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
-/// Shared by those who start a child, and taken by an interrupt, so that none slips past it.
-static GATE: RwLock<()> = RwLock::new(());
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-fn groups() -> MutexGuard<'static, Vec<Pid>> {
+pub(crate) fn groups() -> MutexGuard<'static, Vec<Pid>> {
     GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A group that is gone already is no error.
-fn kill(group: Pid) {
+pub(crate) fn kill(group: Pid) {
     let _ = kill_process_group(group, Signal::KILL);
 }
 
@@ -87,11 +81,13 @@ fn watch(child: Pid, streams: &mut [Stream; 2], limit: Duration, cap: Cap) -> io
 }
 
 fn spawn(command: &mut Command) -> io::Result<Child> {
-    let _gate = GATE.read().unwrap_or_else(PoisonError::into_inner);
-    unless_interrupted()?;
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
-    groups().push(Pid::from_child(&child));
-    Ok(child)
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    crate::uninterrupted(|| {
+        unless_interrupted()?;
+        let child = command.spawn()?;
+        groups().push(Pid::from_child(&child));
+        Ok(child)
+    })
 }
 
 fn end(child: &mut Child) -> io::Result<ExitStatus> {
@@ -130,40 +126,6 @@ pub(crate) fn signal_name(status: ExitStatus) -> String {
     name.map_or_else(|| format!("signal {signal}"), str::to_owned)
 }
 
-/// Whether a signal has come since [`stop_on_interrupt`].
-pub fn interrupted() -> bool {
-    INTERRUPTED.load(Ordering::SeqCst)
-}
-
 fn unless_interrupted() -> io::Result<()> {
-    if interrupted() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
-}
-
-/// Makes the signals that end this program end its children first. In groups of their own, they
-/// do not hear the terminal's Ctrl-C.
-pub fn end_children_on_interrupt() -> io::Result<()> {
-    on_interrupt(true)
-}
-
-/// Makes those signals end the children and refuse new ones, and leaves this program to tidy up.
-/// A second signal ends it too.
-pub fn stop_on_interrupt() -> io::Result<()> {
-    on_interrupt(false)
-}
-
-fn on_interrupt(fatal: bool) -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    let watch = move || {
-        for signal in &mut signals {
-            // Both are held to the end, so that no child starts and none is seen to fail.
-            let _gate = GATE.write().unwrap_or_else(PoisonError::into_inner);
-            let groups = groups();
-            let again = INTERRUPTED.swap(true, Ordering::SeqCst);
-            groups.iter().copied().for_each(kill);
-            if fatal || again {
-                let _ = emulate_default_handler(signal);
-            }
-        }
-    };
-    std::thread::Builder::new().spawn(watch).map(drop)
+    if crate::interrupted() { Err(io::ErrorKind::Interrupted.into()) } else { Ok(()) }
 }

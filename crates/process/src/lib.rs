@@ -1,4 +1,4 @@
-//! Child processes with limits.
+//! Child processes with limits, and an end that leaves nothing behind.
 //!
 //! ```no_run
 //! # use std::time::Duration;
@@ -9,10 +9,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod files;
 #[cfg_attr(not(unix), path = "single.rs")]
 mod group;
+mod interrupt;
 
-pub use group::{end_children_on_interrupt, interrupted, stop_on_interrupt};
+pub use files::{Scratch, write_whole};
+pub use interrupt::{Patience, handle_interrupts, interrupted, uninterrupted};
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};

@@ -39,18 +39,3 @@ pub(crate) fn execute(
 pub(crate) fn signal_name(status: ExitStatus) -> String {
     status.to_string()
 }
-
-/// Never: the console's Ctrl-C ends this program.
-pub fn interrupted() -> bool {
-    false
-}
-
-/// Does nothing: children hear the console's Ctrl-C themselves.
-pub fn end_children_on_interrupt() -> io::Result<()> {
-    Ok(())
-}
-
-/// Does nothing, as [`end_children_on_interrupt`].
-pub fn stop_on_interrupt() -> io::Result<()> {
-    Ok(())
-}

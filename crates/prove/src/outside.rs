@@ -5,7 +5,7 @@ use process::Command;
 use rayon::prelude::*;
 use source::{Diagnostic, Severity};
 use spec::Spec;
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
 /// How an outside solver's answers compare with ours.
@@ -29,9 +29,10 @@ enum Reply {
 }
 
 fn ask(solver: &Command, obligation: &Obligation, limit: Duration) -> io::Result<Reply> {
-    let mut file = tempfile::Builder::new().suffix(".smt2").tempfile()?;
-    file.write_all(obligation.script.as_bytes())?;
-    let finished = solver.run(file.path(), limit)?;
+    let folder = process::Scratch::new()?;
+    let path = folder.path().join("obligation.smt2");
+    std::fs::write(&path, &obligation.script)?;
+    let finished = solver.run(path, limit)?;
     Ok(match finished.output.lines().map(str::trim).find(|line| !matches!(*line, "" | "success")) {
         Some("sat") => Reply::Decided(true),
         Some("unsat") => Reply::Decided(false),

@@ -4,6 +4,7 @@
 //! is ever replaced or deleted, and no link is followed. All is checked before anything is touched.
 
 use crate::{Config, Error, Expansion};
+use process::uninterrupted;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use source::Sources;
@@ -96,7 +97,7 @@ pub fn store(root: &Path, expansion: &Expansion, config: &Config) -> Result<Stor
         Some(text) => replace(&private.join(CONFIG), text)?,
         None => remove(&private.join(CONFIG))?,
     }
-    plans.par_iter().with_max_len(1).try_for_each(carry_out)?;
+    plans.par_iter().with_max_len(1).try_for_each(|plan| uninterrupted(|| carry_out(plan)))?;
 
     let mut stored = Stored { deleted: 0, left: Vec::new() };
     for (folder, plan) in expansion.folders.keys().zip(plans) {
@@ -155,13 +156,7 @@ fn write_manifest(private: &Path, manifest: &Manifest) -> Result<(), Error> {
 
 /// Writes all of a file or none of it.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let create = |name: &Path| fs::File::create_new(name);
-        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(Error::cannot("write", path))
+    process::write_whole(path, bytes).map_err(Error::cannot("write", path))
 }
 
 /// A file that is gone already is no error.

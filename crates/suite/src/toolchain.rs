@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use tempfile::TempDir;
 
 /// The time that a compiler or a test gets, unless another is given.
 pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
@@ -94,11 +93,8 @@ pub fn run_limited(command: Command, time: Duration) -> Result<Finished, Error> 
 }
 
 /// A folder for one compilation, which goes with all that the compiler left there.
-pub(crate) fn scratch() -> Result<TempDir, Error> {
-    let parent = std::env::temp_dir();
-    let make =
-        || tempfile::Builder::new().prefix("backstop-").tempdir_in(std::path::absolute(&parent)?);
-    make().map_err(Error::cannot("make a folder in", &parent))
+pub(crate) fn scratch() -> Result<process::Scratch, Error> {
+    process::Scratch::new().map_err(Error::cannot("make a folder in", &std::env::temp_dir()))
 }
 
 impl Toolchain {

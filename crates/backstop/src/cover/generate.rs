@@ -1,21 +1,13 @@
 //! Running the engine, where the user can watch and interrupt it.
 
 use super::options::Job;
-use super::{Cause, Failure, explain, submodels};
+use super::{Failure, explain, submodels};
+use crate::progress::with_status;
 use crate::terminal::count;
 use cover::{Error, Formula, Problem, Progress, Setting, Settings, Solution};
 use formats::Model;
-use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
-use signal_hook::consts::SIGINT;
-use signal_hook::flag;
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
-/// What shells report of a program that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
 
 /// A problem and its solution.
 pub struct Array {
@@ -39,7 +31,7 @@ pub fn array(
     let mut solution = watched(job, |settings| match model.submodels.is_empty() {
         true => cover::solve(&problem, settings),
         false => submodels::solve(model, &problem, strength, settings),
-    })?
+    })
     .map_err(fail)?;
     let mut impossible = absent_values(&problem, &solution.rows);
     // Only a result, or a value that needs a negative one beside it, can be possible and yet in no
@@ -61,33 +53,27 @@ pub fn array(
 }
 
 /// Runs `work` under a status line. The first Ctrl-C stops it, and any later one the program.
-fn watched<T>(job: &Job, work: impl FnOnce(&Settings) -> T) -> Result<T, Failure> {
-    let stop = Arc::new(AtomicBool::new(false));
-    flag::register_conditional_shutdown(SIGINT, INTERRUPTED, Arc::clone(&stop))
-        .and_then(|_| flag::register(SIGINT, Arc::clone(&stop)))
-        .map_err(|error| Cause::Generation.message(format!("cannot catch Ctrl-C: {error}")))?;
-    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {msg}");
-    let bar = ProgressBar::new_spinner().with_style(style.expect("the template is well formed"));
-    let show = |progress: Progress| {
-        let rows = count(progress.rows as u64, "row");
-        bar.set_message(match progress.missing {
-            0 => format!("{rows}, at least {} needed; Ctrl-C prints them", progress.lower_bound),
-            missing => format!("{rows}, {} to go", count(missing, "tuple")),
-        });
-    };
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(200));
-    }
-    let result = work(&Settings {
-        method: job.options.method,
-        seed: job.seed,
-        deadline: job.deadline,
-        stop: Some(&stop),
-        progress: (!bar.is_hidden()).then_some(&show),
-    });
-    bar.finish_and_clear();
-    stop.store(true, Ordering::Relaxed);
-    Ok(result)
+fn watched<T>(job: &Job, work: impl FnOnce(&Settings) -> T) -> T {
+    let patience = process::Patience::begin();
+    with_status(|say| {
+        let show = |say: &dyn Fn(String), progress: Progress| {
+            let rows = count(progress.rows as u64, "row");
+            say(match progress.missing {
+                0 => {
+                    format!("{rows}, at least {} needed; Ctrl-C prints them", progress.lower_bound)
+                }
+                missing => format!("{rows}, {} to go", count(missing, "tuple")),
+            });
+        };
+        let show = say.map(|say| move |progress| show(say, progress));
+        work(&Settings {
+            method: job.options.method,
+            seed: job.seed,
+            deadline: job.deadline,
+            stop: Some(patience.flag()),
+            progress: show.as_ref().map(|show| show as _),
+        })
+    })
 }
 
 /// The partial row that has only this value.

@@ -18,7 +18,6 @@ use clap::Parser;
 use options::Job;
 use report::Warnings;
 use source::{Diagnostic, Sources};
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// Why there is no array.
@@ -113,7 +112,7 @@ fn cover(sources: &mut Sources, common: &Common, options: &Options) -> Result<St
     let problem = model.problem(strength).map_err(|error| Cause::Generation.error(error))?;
     problem.check().map_err(|error| explain::failure(&model, error))?;
     if job.switches.is_verbose {
-        say(&report::summary(&model, &problem));
+        output::tell(&report::summary(&model, &problem));
     }
     if let Some(suite) = suite {
         let measure = measure::suite(&model, problem, suite, job.options.stats)?;
@@ -121,7 +120,7 @@ fn cover(sources: &mut Sources, common: &Common, options: &Options) -> Result<St
         return Ok(if measure.passes() { Status::Well } else { Status::Errors });
     }
     if job.switches.seed.is_some() {
-        say(&format!("Used seed: {}\n", job.seed));
+        output::tell(&format!("Used seed: {}\n", job.seed));
     }
     let array = generate::array(&job, &model, problem, strength)?;
     warnings.show(explain::omissions(&model, &array)?);
@@ -131,9 +130,4 @@ fn cover(sources: &mut Sources, common: &Common, options: &Options) -> Result<St
 
 fn write(common: &Common, text: &str) -> Result<(), Failure> {
     output::write(common, text).map_err(|refusal| Cause::Generation.refusal(refusal))
-}
-
-/// Writes to standard error. Nothing more can be done if that fails.
-fn say(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -3,7 +3,7 @@
 use super::generate::Array;
 use super::measure::Measure;
 use super::options::{Job, Layout};
-use super::{Failure, explain, say, write};
+use super::{Failure, explain, write};
 use crate::arguments::Common;
 use crate::terminal::count;
 use crate::{json, output};
@@ -35,7 +35,7 @@ impl<'a> Warnings<'a> {
     }
 
     pub fn show(&mut self, warnings: Vec<Diagnostic>) {
-        say(&self.render(&warnings, output::wants_colour(&io::stderr())));
+        output::tell(&self.render(&warnings, output::wants_colour(&io::stderr())));
         self.list.extend(warnings);
     }
 

@@ -10,7 +10,6 @@ use language::{Criterion, Files, Format, Language, Programs, Runs, Sentences, We
 use options::Notation;
 pub use options::Options;
 use source::Sources;
-use std::io::{self, Write};
 use std::path::Path;
 
 impl From<language::Error> for Refusal {
@@ -29,7 +28,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     let weights = weights.transpose()?;
     output::check_destination(common, sources)?;
     if !common.json {
-        tell(&report::findings(&language.warnings, sources));
+        output::tell(&report::findings(&language.warnings, sources));
     }
     if let Some((path, length)) = options.emit_model.as_ref().zip(options.length) {
         let model = language.model(length)?;
@@ -54,8 +53,8 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     };
     let sentences = with_bar("choosing", 0, |_| language.cover(&wanted))?;
     if !common.json {
-        tell(&report::findings(&sentences.findings, sources));
-        tell(&report::summary(&language, &sentences));
+        output::tell(&report::findings(&sentences.findings, sources));
+        output::tell(&report::summary(&language, &sentences));
     }
     folder.map(|folder| write_folder(folder, &sentences, &options.extension)).transpose()?;
     let runs = options.run.as_ref().map(|it| feed(it, options, &sentences)).transpose()?;
@@ -74,10 +73,6 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         _ if sentences.undecided > 0 => Status::Undecided,
         _ => Status::Well,
     })
-}
-
-fn tell(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 fn files(options: &Options) -> Result<Files, Refusal> {
@@ -121,8 +116,7 @@ fn feed(
     options: &Options,
     sentences: &Sentences,
 ) -> Result<Runs, Refusal> {
-    process::stop_on_interrupt()
-        .map_err(|error| Refusal::Usage(format!("cannot watch for Ctrl-C: {error}")))?;
+    let _patience = process::Patience::begin();
     let programs = Programs {
         program: program.clone(),
         reference: options.reference.clone(),

@@ -1,7 +1,8 @@
 //! `backstop suite expand`.
 
-use super::{Expand, tell, warn};
+use super::Expand;
 use crate::arguments::Common;
+use crate::output::{tell, warn};
 use crate::terminal::count;
 use crate::{Refusal, Status, json, output};
 use serde_json::json;

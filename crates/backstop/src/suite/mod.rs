@@ -9,11 +9,10 @@ mod setup;
 pub use setup::anchored;
 
 use crate::arguments::{Common, positive, seconds, shard};
-use crate::{Refusal, Status, output};
+use crate::{Refusal, Status};
 use clap::{Args, Subcommand};
 use regex_lite::Regex;
-use source::{Diagnostic, Sources};
-use std::io::Write;
+use source::Sources;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -116,14 +115,4 @@ impl From<suite::Error> for Refusal {
             other => Refusal::Usage(other.to_string()),
         }
     }
-}
-
-/// Writes a line to standard error, if that is still open.
-fn tell(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
-fn warn(warnings: &[Diagnostic], sources: &Sources) {
-    let colour = output::wants_colour(&std::io::stderr());
-    warnings.iter().for_each(|warning| tell(warning.render(sources, colour).trim_end()));
 }

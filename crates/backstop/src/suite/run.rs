@@ -1,10 +1,11 @@
 //! `backstop suite run`: choose the tests, run those without a result, and report.
 
+use super::Run;
 use super::expected::ExpectedFailures;
 use super::report::{Report, Section};
 use super::setup::{OptionSet, check_sizes, option_sets};
-use super::{Run, tell, warn};
 use crate::arguments::Common;
+use crate::output::{tell, warn};
 use crate::{Refusal, Status, output, progress};
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -35,8 +36,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Stat
     let sections = sets.iter().map(|set| plan(set, &tests, &journal, options));
     let mut sections: Vec<Section> = sections.try_collect()?;
 
-    process::stop_on_interrupt()
-        .map_err(|error| Refusal::Usage(format!("cannot watch for Ctrl-C: {error}")))?;
+    let _patience = process::Patience::begin();
     let check = |section: &mut Section| {
         section.sizes_checked = check_sizes(section.set, &sizes, &all[0].folder)?;
         Ok(())

@@ -1,7 +1,8 @@
 //! From the command line and the configuration to a toolchain for each option set.
 
-use super::{Run, tell};
+use super::Run;
 use crate::Refusal;
+use crate::output::tell;
 use itertools::Itertools;
 use process::Command;
 use source::Sources;

@@ -64,7 +64,7 @@ pub(super) struct Bench<'a> {
     tools: &'a Tools<'a>,
     layout: ir::Layout,
     alignment: u64,
-    folder: tempfile::TempDir,
+    folder: process::Scratch,
     /// The stack pointer before the call of a test.
     pub stack: u64,
 }
@@ -78,7 +78,8 @@ impl<'a> Bench<'a> {
     /// Builds the driver, and runs it once by itself.
     pub fn new(tools: &'a Tools<'a>, machine: &machine::Machine) -> io::Result<Self> {
         let (layout, alignment) = (machine.layout, machine.code_alignment.into());
-        let mut bench = Bench { tools, layout, alignment, folder: tempfile::tempdir()?, stack: 0 };
+        let mut bench =
+            Bench { tools, layout, alignment, folder: process::Scratch::new()?, stack: 0 };
         std::fs::write(bench.path("driver.c"), include_str!("driver.c"))?;
         let constants = [
             ("ARGUMENTS", ARGUMENTS as u64),
