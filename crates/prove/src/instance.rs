@@ -53,6 +53,8 @@ pub(crate) struct Prover<'a> {
     pub spec: &'a Spec,
     pub limits: Limits,
     pub export: bool,
+    /// Whether a counterexample is made small.
+    pub shrinks: bool,
     pub obligations: Vec<Obligation>,
     pub queries: usize,
 }
@@ -97,8 +99,8 @@ impl Prover<'_> {
                 let is_trivial =
                     query.assertions.iter().any(|&assertion| terms.known(assertion).is_some());
                 if !is_trivial && asked.insert(query.assertions.clone()) {
-                    let outcome =
-                        self.decide(terms, &start, &query, worst.verdict() != Verdict::Refuted);
+                    let shrink = self.shrinks && worst.verdict() != Verdict::Refuted;
+                    let outcome = self.decide(terms, &start, &query, shrink);
                     worst.worsen(outcome);
                 }
                 if worst.verdict() == Verdict::Refuted && !self.export {

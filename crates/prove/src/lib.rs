@@ -19,7 +19,7 @@ use bits::Limits;
 use instance::{Outcome, Prover};
 use rayon::prelude::*;
 use source::Diagnostic;
-use spec::Spec;
+use spec::{Instance, Spec};
 use std::time::{Duration, Instant};
 
 /// What became of a rule, best first.
@@ -94,14 +94,29 @@ pub fn prove(
     rules.par_iter().with_max_len(1).map(each).collect()
 }
 
+/// The verdict on a rule with these instances, which need not be among those of `spec`.
+pub fn verdict<'a>(spec: &Spec, instances: impl IntoIterator<Item = &'a Instance>) -> Verdict {
+    let (limits, obligations) = (Limits::default(), Vec::new());
+    let mut prover =
+        Prover { spec, limits, export: false, shrinks: false, obligations, queries: 0 };
+    let mut worst = Verdict::Vacuous;
+    for instance in instances {
+        worst = worst.max(prover.instance(instance).verdict());
+        if worst == Verdict::Refuted {
+            break;
+        }
+    }
+    worst
+}
+
 fn prove_rule(spec: &Spec, index: usize, options: Options) -> Proof {
     let rule = &spec.rules[index];
     let limits = match options.time {
         Some(time) => Limits { conflicts: u32::MAX, deadline: Instant::now().checked_add(time) },
         None => Limits::default(),
     };
-    let mut prover =
-        Prover { spec, limits, export: options.export, obligations: Vec::new(), queries: 0 };
+    let (export, obligations) = (options.export, Vec::new());
+    let mut prover = Prover { spec, limits, export, shrinks: true, obligations, queries: 0 };
     let mut worst =
         rule.caveat().map_or(Outcome::Vacuous, |reason| Outcome::Skipped(reason.to_owned()));
     let mut culprit = None;
