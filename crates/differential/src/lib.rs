@@ -14,7 +14,7 @@ mod translate;
 mod types;
 
 pub use judge::Symptom;
-pub use report::{Fault, Report};
+pub use report::{Fault, Report, failing};
 
 use campaign::{Campaign, PROGRAM_SIZE};
 use case::Case;
@@ -53,7 +53,6 @@ pub struct Suite<'a> {
     origins: Vec<Origin>,
     /// How many tests C cannot say.
     unsaid: usize,
-    is_share: bool,
 }
 
 fn sizes(toolchain: &Toolchain) -> Result<Sizes, Error> {
@@ -113,8 +112,7 @@ impl<'a> Suite<'a> {
         // Mixed, so that the first small programs already meet the commonest faults.
         Rng::with_seed(tests.options().seed).shuffle(&mut written);
         let (cases, origins) = written.into_iter().unzip();
-        let is_share = tests.options().shard.1 > 1;
-        Ok(Suite { spec, tests, toolchain, sizes, target, cases, origins, unsaid, is_share })
+        Ok(Suite { spec, tests, toolchain, sizes, target, cases, origins, unsaid })
     }
 
     /// How many tests it has.

@@ -5,6 +5,7 @@ use crate::judge::Symptom;
 use crate::{Suite, print};
 use itertools::Itertools;
 use source::{Diagnostic, Severity};
+use std::collections::HashSet;
 use suite::{Error, Toolchain};
 
 /// A program with more lines than this is not shown in a finding.
@@ -46,7 +47,14 @@ impl Suite<'_> {
         let positions = campaign.judged.iter().filter_map(|&index| self.origins[index].position);
         let mut tests = self.tests.coverage_of(positions.unique());
         let failed = campaign.causes.iter().flat_map(|cause| &cause.failed);
-        (tests.run, tests.failed) = (campaign.judged.len() as u64, failed.clone().count() as u64);
+        // Every share runs the controls, and the first one counts those that pass.
+        let (share, shares) = self.tests.options().shard;
+        let has_failed: HashSet<_> = failed.clone().collect();
+        let counts = |index: &&usize| {
+            share == 0 || self.origins[**index].position.is_some() || has_failed.contains(index)
+        };
+        tests.run = campaign.judged.iter().filter(counts).count() as u64;
+        tests.failed = has_failed.len() as u64;
         let rules = |index: &usize| &self.origins[*index].rules;
         campaign.judged.iter().flat_map(rules).for_each(|&rule| tests.rules[rule].tests += 1);
         failed.flat_map(rules).for_each(|&rule| tests.rules[rule].failures += 1);
@@ -77,14 +85,16 @@ impl Suite<'_> {
         let faults;
         (faults, tests.findings) = found.into_iter().unzip();
         let waiting = campaign.waiting.len().max(reference.map_or(0, |other| other.waiting.len()));
-        if waiting > 0 || tests.run == 0 && !self.is_share {
+        if waiting > 0 || tests.run == 0 {
             let message = match waiting {
                 0 => "none of the tests can be written in this compiler's C".into(),
                 _ => format!(
                     "{waiting} tests were not run: time ran out, or too many stopped their programs"
                 ),
             };
-            tests.findings.push(Diagnostic::new(
+            let is_sure = waiting > 0 || shares == 1;
+            let findings = if is_sure { &mut tests.findings } else { &mut tests.unconfirmed };
+            findings.push(Diagnostic::new(
                 Severity::Undecided,
                 "untested",
                 self.spec.span,
@@ -146,18 +156,13 @@ impl Suite<'_> {
         let span = uses.first().map_or(self.spec.span, |&(rule, _)| self.spec.rules[rule].span);
         let mut finding = Diagnostic::new(severity, kind, span, message);
         finding.rule = rules.first().map(|&rule| name(rule).clone());
-        let count = if failed.len() == 1 {
-            "1 test fails".into()
-        } else {
-            format!("{} tests fail", failed.len())
-        };
         let program = match failure.program.lines().count() {
             ..=MAX_SHOWN => failure.program.lines().map(|line| format!("\n  {line}")).join(""),
             lines => format!(" {lines} lines, which `-o DIR` keeps"),
         };
         let notes = [
             doubt.map(|doubt| format!("{doubt}, so the test may be at fault")),
-            Some(format!("{count} in this way; {shared}")),
+            Some(format!("{}; {shared}", failing(failed.len() as u64))),
             (!set_aside.is_empty())
                 .then(|| format!("{} more of its shape were not run", set_aside.len())),
             (!cause.is_shrunk).then(|| {
@@ -176,4 +181,9 @@ impl Suite<'_> {
         };
         (fault, finding)
     }
+}
+
+/// How a fault's finding says how many tests show it.
+pub fn failing(tests: u64) -> String {
+    format!("{tests} {} in this way", if tests == 1 { "test fails" } else { "tests fail" })
 }

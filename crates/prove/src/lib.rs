@@ -73,6 +73,8 @@ pub struct Proof {
     pub reason: Option<String>,
     /// What to tell the user, unless it is proved.
     pub finding: Option<Diagnostic>,
+    /// What refutes it.
+    pub counterexample: Option<replay::Counterexample>,
     /// How many queries it took.
     pub queries: usize,
     /// Those queries, if they were asked for.
@@ -130,6 +132,10 @@ fn prove_rule(spec: &Spec, index: usize, options: Options) -> Proof {
         }
     }
     let (verdict, Prover { obligations, queries, .. }) = (worst.verdict(), prover);
+    let counterexample = match (&worst, culprit) {
+        (Outcome::Refuted(witness), Some(instance)) => Some(witness.counterexample(spec, instance)),
+        _ => None,
+    };
     let (reason, finding) =
         match (worst, culprit) {
             (Outcome::Refuted(witness), Some(instance)) => {
@@ -147,5 +153,5 @@ fn prove_rule(spec: &Spec, index: usize, options: Options) -> Proof {
             (Outcome::Vacuous, _) => (None, Some(rule.never_applies())),
             _ => (None, None),
         };
-    Proof { rule: index, verdict, reason, finding, queries, obligations }
+    Proof { rule: index, verdict, reason, finding, counterexample, queries, obligations }
 }

@@ -30,6 +30,48 @@ pub struct Witness {
     pub failure: Failure,
 }
 
+/// A failing use of a rule, in words.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    /// What went wrong, as a phrase.
+    pub what: String,
+    /// The inputs, one to a line.
+    pub given: Vec<String>,
+    /// The lines emitted.
+    pub code: Vec<Executed>,
+    /// What was expected and what happened, each after a word such as `actual`.
+    pub outcome: Vec<(&'static str, String)>,
+}
+
+/// A line of code, and what it did.
+#[derive(Clone, Debug)]
+pub struct Executed {
+    /// The line.
+    pub text: String,
+    /// Each register that it wrote, with the new content.
+    pub writes: Vec<String>,
+    /// Whether the failure came about here.
+    pub is_at_fault: bool,
+}
+
+impl Counterexample {
+    fn table(&self) -> String {
+        let width = self.code.iter().map(|line| line.text.len()).max().unwrap_or(0);
+        let annotated = |line: &Executed| {
+            format!("{:width$}    {}", line.text, line.writes.join(", ")).trim_end().to_owned()
+        };
+        let outcome = self.outcome.iter().map(|(title, line)| (*title, vec![line.clone()]));
+        let sections =
+            [("given", self.given.clone()), ("code", self.code.iter().map(annotated).collect())];
+        let rows = sections.into_iter().chain(outcome).flat_map(|(title, lines)| {
+            lines.into_iter().enumerate().map(move |(index, line)| {
+                format!("{:9} {line}", if index == 0 { title } else { "" })
+            })
+        });
+        rows.collect::<Vec<_>>().join("\n")
+    }
+}
+
 /// A witness, with the rule that it is about.
 struct Story<'a> {
     step: Step<'a>,
@@ -37,6 +79,18 @@ struct Story<'a> {
 }
 
 impl Witness {
+    fn story<'a>(&'a self, spec: &'a spec::Spec, instance: &'a spec::Instance) -> Story<'a> {
+        let step = Step { spec, instance, numbers: &self.numbers, registers: &self.registers };
+        Story { step, witness: self }
+    }
+
+    /// What it shows of one of a rule's instances.
+    pub fn counterexample(&self, spec: &spec::Spec, instance: &spec::Instance) -> Counterexample {
+        let story = self.story(spec, instance);
+        let (what, outcome) = story.outcome();
+        Counterexample { what, given: story.inputs(), code: story.code(), outcome }
+    }
+
     /// The finding, of this `kind`, against one of the rule's instances.
     pub fn finding(
         &self,
@@ -45,12 +99,8 @@ impl Witness {
         rule: &Rule,
         instance: &spec::Instance,
     ) -> Diagnostic {
-        let story = Story {
-            step: Step { spec, instance, numbers: &self.numbers, registers: &self.registers },
-            witness: self,
-        };
-        let (what, outcome) = story.outcome();
-        let message = format!("`{}` is wrong: {what}", rule.name);
+        let (story, told) = (self.story(spec, instance), self.counterexample(spec, instance));
+        let message = format!("`{}` is wrong: {}", rule.name, told.what);
         // The finding's place is the rule, so that a shared sequence does not hide which rule failed.
         let mut finding =
             Diagnostic::new(Severity::Error, kind, rule.span, message).in_rule(&rule.name);
@@ -63,18 +113,11 @@ impl Witness {
         {
             finding = finding.also(spec[target.contract].span, "this must hold of the result");
         }
-        let sections =
-            [("given", story.inputs()), ("code", story.code())].into_iter().chain(outcome);
-        let rows = sections.flat_map(|(title, lines)| {
-            lines.into_iter().enumerate().map(move |(index, line)| {
-                format!("{:9} {line}", if index == 0 { title } else { "" })
-            })
-        });
-        finding.note(rows.collect::<Vec<_>>().join("\n"))
+        finding.note(told.table())
     }
 }
 
-type Section = (&'static str, Vec<String>);
+type Section = (&'static str, String);
 
 impl Story<'_> {
     fn value(&self, ty: Type, bits: u64) -> String {
@@ -210,20 +253,21 @@ impl Story<'_> {
         lines
     }
 
-    fn code(&self) -> Vec<String> {
+    fn code(&self) -> Vec<Executed> {
         let ran = &self.witness.ran;
-        let width = ran.lines.iter().map(|line| line.trim().len()).max().unwrap_or(0);
         let annotated = |(index, line): (usize, &String)| {
             let writes = ran
                 .trace
                 .writes
                 .iter()
                 .filter(|(instruction, ..)| ran.code.instructions[*instruction].line == index);
-            let writes: Vec<_> =
-                writes.map(|&(_, register, content)| self.register(register, content)).collect();
-            format!("{:width$}    {}", line.trim().replace('\n', "; "), writes.join(", "))
-                .trim_end()
-                .to_owned()
+            Executed {
+                text: line.trim().replace('\n', "; "),
+                writes: writes
+                    .map(|&(_, register, content)| self.register(register, content))
+                    .collect(),
+                is_at_fault: self.witness.failure.line == Some(index),
+            }
         };
         ran.lines.iter().enumerate().map(annotated).collect()
     }
@@ -231,10 +275,8 @@ impl Story<'_> {
     /// A phrase for what went wrong, and what was expected beside what happened.
     fn outcome(&self) -> (String, Vec<Section>) {
         let Witness { expected, after, failure, .. } = self.witness;
-        let beside = |wanted: String, found: String| {
-            vec![("expected", vec![wanted]), ("actual", vec![found])]
-        };
-        let because = |reason: &str| vec![("because", vec![reason.to_owned()])];
+        let beside = |wanted: String, found: String| vec![("expected", wanted), ("actual", found)];
+        let because = |reason: &str| vec![("because", reason.to_owned())];
         let held = self.step.target().and_then(|target| self.step.held(target).ok());
         match (&failure.cause, held) {
             (Cause::Undefined(why), _) => (format!("at compile time it meets {why}"), Vec::new()),
@@ -306,11 +348,11 @@ impl Story<'_> {
             }
             (Cause::NotAdmitted, Some(held)) if self.step.spec.dialect == spec::Dialect::Lburg => (
                 "it yields an operand that no user can assemble".into(),
-                vec![("yields", vec![self.place(&held, after)])],
+                vec![("yields", self.place(&held, after))],
             ),
             (Cause::NotAdmitted, Some(held)) => (
                 format!("it yields what `{}` does not admit", held.contract.name),
-                vec![("yields", vec![self.place(&held, after)])],
+                vec![("yields", self.place(&held, after))],
             ),
             (_, Some(held))
                 if matches!(held.contract.meaning, Meaning::Text | Meaning::AtText)
@@ -318,7 +360,7 @@ impl Story<'_> {
             {
                 (
                     "it yields an operand that no instruction can take".into(),
-                    vec![("yields", vec![self.place(&held, after)])],
+                    vec![("yields", self.place(&held, after))],
                 )
             }
             (_, Some(held)) => {
@@ -344,7 +386,7 @@ impl Story<'_> {
         }
         found
             .extend(held.value(after).map(|value| format!(", which is {}", self.value(ty, value))));
-        vec![("expected", vec![wanted]), ("actual", vec![found])]
+        vec![("expected", wanted), ("actual", found)]
     }
 }
 

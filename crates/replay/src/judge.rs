@@ -45,6 +45,8 @@ pub struct Failure {
     pub cause: Cause,
     /// The instruction or the expression at fault, if one is.
     pub span: Option<Span>,
+    /// Which of the lines emitted is at fault, if one is.
+    pub line: Option<usize>,
 }
 
 /// How a run came out.
@@ -94,7 +96,8 @@ impl<'a> Step<'a> {
         let path = match self.emit(ran) {
             Ok(path) => path,
             Err((span, undefined)) => {
-                return Verdict::Failed(Failure { cause: Cause::Undefined(undefined), span });
+                let cause = Cause::Undefined(undefined);
+                return Verdict::Failed(Failure { cause, span, line: None });
             }
         };
         let machine = &self.spec.machine;
@@ -106,6 +109,7 @@ impl<'a> Step<'a> {
                 return Verdict::Failed(Failure {
                     cause: Cause::Malformed(error.message),
                     span: Some(path.lines[error.line].span),
+                    line: Some(error.line),
                 });
             }
         };
@@ -127,10 +131,14 @@ impl<'a> Step<'a> {
         };
         match broken {
             Ok(()) => Verdict::Passed,
-            Err((cause, index)) => Verdict::Failed(Failure {
-                cause,
-                span: index.map(|index| path.lines[ran.code.instructions[index].line].span),
-            }),
+            Err((cause, index)) => {
+                let line = index.map(|index| ran.code.instructions[index].line);
+                Verdict::Failed(Failure {
+                    cause,
+                    span: line.map(|line| path.lines[line].span),
+                    line,
+                })
+            }
         }
     }
 

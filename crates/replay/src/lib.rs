@@ -11,7 +11,7 @@ mod linkage;
 
 pub use contract::Held;
 pub use expect::Expected;
-pub use explain::Witness;
+pub use explain::{Counterexample, Executed, Witness};
 pub use judge::{Cause, Failure, Ran, Verdict};
 
 use bits::I256;

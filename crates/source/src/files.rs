@@ -93,6 +93,11 @@ impl Sources {
         (0..).map_while(|index| self.files.get(index).ok()).map(|file| file.name().as_str())
     }
 
+    /// The text of every file.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|index| self.files.source(index).ok())
+    }
+
     /// The text under `span`.
     pub fn text(&self, span: Span) -> &str {
         self.files.source(span.file.0).map_or("", |text| &text[span.start..span.end])

@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 pub struct Abi {
     /// Where it is declared.
     pub span: Span,
+    /// All of it in the source.
+    pub extent: Span,
     /// The stack pointer.
     pub stack: usize,
     /// What the stack pointer is a multiple of before a call.

@@ -100,6 +100,8 @@ pub struct Rule {
     pub name: String,
     /// Its name and pattern in the source.
     pub span: Span,
+    /// All of it in the source.
+    pub extent: Span,
     /// How far it can be judged.
     pub standing: Standing,
     /// What it is for.

@@ -24,7 +24,7 @@ pub struct Test {
     /// How many times it prints `@OK@`. If that is not known, any number from 1 up will do.
     pub expected: Option<usize>,
     /// Changes with its files, its expected count and the headers beside them.
-    pub(crate) fingerprint: u64,
+    pub fingerprint: u64,
 }
 
 impl Test {

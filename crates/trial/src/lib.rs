@@ -7,6 +7,7 @@
 
 mod allocate;
 mod draw;
+mod evidence;
 mod local;
 mod operand;
 mod plan;
@@ -22,9 +23,10 @@ mod tally;
 mod tuples;
 mod values;
 
+pub use evidence::{Cover, CoveredNode, Failure, Pair, Tile};
 pub use grammar::TooLarge;
 pub use real::{RealRuns, Tools};
-pub use report::{Report, RuleReport};
+pub use report::{Report, RuleReport, blamed, not_run};
 pub use sample::Sample;
 
 use grammar::{HOLE, Validity};
@@ -188,7 +190,12 @@ impl<'a> Tests<'a> {
                 ),
             };
             ran += test.map_or(0, |test| {
-                usize::from(tally.record(productions, derivation, productions.run(&test), test))
+                usize::from(tally.record(
+                    productions,
+                    (index, derivation),
+                    productions.run(&test),
+                    test,
+                ))
             });
         }
         if ran > 0 { tally.ran.push(index) } else { tally.without_values.push(index) }

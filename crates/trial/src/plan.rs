@@ -177,10 +177,15 @@ impl Productions<'_> {
 
     /// A test's tree, with its variables' values.
     pub fn describe(&self, test: &Test) -> String {
-        let variables = test.setting.variables.iter().enumerate().map(|(index, (ty, bits))| {
-            format!(", v{index} = {}", ty.number(self.spec.layout(), *bits))
-        });
+        let variables = self.variables(test).map(|variable| format!(", {variable}"));
         format!("{}{}", self.tree(&test.root), variables.collect::<String>())
+    }
+
+    /// Each of a test's variables, with its value.
+    pub fn variables(&self, test: &Test) -> impl Iterator<Item = String> {
+        test.setting.variables.iter().enumerate().map(|(index, (ty, bits))| {
+            format!("v{index} = {}", ty.number(self.spec.layout(), *bits))
+        })
     }
 
     /// The tree of `plan`. A given operand is a constant.

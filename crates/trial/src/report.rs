@@ -1,9 +1,9 @@
 //! What the tests showed.
 
-use crate::Tests;
 use crate::plan::{Plan, Source, Test};
 use crate::run::{Fault, Outcome};
 use crate::tally::Tally;
+use crate::{Failure, Tests};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -16,6 +16,10 @@ pub struct RuleReport {
     pub tests: u64,
     /// The failed runs that are blamed on it.
     pub failures: u64,
+    /// How many of its `tests` were for real.
+    pub real_tests: u64,
+    /// How many of its `failures` were.
+    pub real_failures: u64,
 }
 
 /// What the tests showed.
@@ -43,6 +47,18 @@ pub struct Report {
     pub impossible: u64,
     /// The runs on a real machine, if there were any. They count among the others too.
     pub real: Option<crate::RealRuns>,
+    /// What the first of the `findings` tell of, one for each.
+    pub failures: Vec<Failure>,
+    /// How many of the last `findings` come from the runs for real.
+    pub real_findings: usize,
+    /// Of a share: findings that hold unless another share runs what this one could not.
+    pub unconfirmed: Vec<Diagnostic>,
+    /// How many statements were not run.
+    pub not_run: u64,
+    /// The indices of the statements' derivations.
+    pub ran: Vec<usize>,
+    /// The index of each statement that failed, with each rule that was blamed for it.
+    pub blamed: Vec<(usize, usize)>,
 }
 
 impl Tests<'_> {
@@ -51,16 +67,22 @@ impl Tests<'_> {
         let statements = |indices: &[usize]| {
             indices.iter().copied().filter(|&index| index >= self.alone).collect_vec()
         };
-        let failure = |(rule, first): (usize, &crate::tally::RuleTally)| {
-            Some(self.failure(rule, *first.first.clone()?, first.failures))
+        let failure = |(rule, own): (usize, &crate::tally::RuleTally)| {
+            let test = *own.first.clone()?;
+            let (first, _) = tally.blamed.iter().find(|(_, blamed)| *blamed == rule)?;
+            let place = self.selected.iter().position(|index| index == first)?;
+            let (share, shares) = self.options.shard;
+            Some(self.failure(rule, test, own.failures, place * shares + share))
         };
-        let mut findings: Vec<_> = tally.rules.par_iter().enumerate().filter_map(failure).collect();
+        let (mut findings, failures): (Vec<_>, _) =
+            tally.rules.par_iter().enumerate().filter_map(failure).unzip();
         findings.extend(self.untested_rules(&tally));
-        let not_run = statements(&tally.late).len() + statements(&tally.without_values).len();
-        if self.choice.undecided > 0 || not_run > 0 {
+        let left = (statements(&tally.late).len() + statements(&tally.without_values).len()) as u64;
+        if self.choice.undecided > 0 || left > 0 {
             let message = format!(
-                "coverage is not complete: {} tuples got no statement, and {not_run} statements were not run",
-                self.choice.undecided
+                "coverage is not complete: {} tuples got no statement, {}",
+                self.choice.undecided,
+                not_run(left)
             );
             let is_timed = self.options.deadline.is_some();
             let why = if is_timed {
@@ -76,9 +98,16 @@ impl Tests<'_> {
             rules: tally
                 .rules
                 .iter()
-                .map(|rule| RuleReport { tests: rule.tests, failures: rule.failures })
+                .map(|rule| RuleReport {
+                    tests: rule.tests,
+                    failures: rule.failures,
+                    ..RuleReport::default()
+                })
                 .collect(),
             findings,
+            failures,
+            not_run: left,
+            blamed: tally.blamed.iter().copied().filter(|it| it.0 >= self.alone).unique().collect(),
             run: tally.runs,
             failed: tally.rules.iter().map(|rule| rule.failures).sum(),
             ..self.covered_by(&statements(&tally.ran))
@@ -91,6 +120,7 @@ impl Tests<'_> {
         let covered = self.coverage(statements);
         Report {
             statements: statements.len() as u64,
+            ran: statements.to_vec(),
             tuples: chosen.count + self.choice.undecided,
             covered: covered.count,
             weight: chosen.weight,
@@ -133,7 +163,13 @@ impl Tests<'_> {
         wanted.filter_map(finding).collect()
     }
 
-    fn failure(&self, index: usize, test: Test, failures: u64) -> Diagnostic {
+    fn failure(
+        &self,
+        index: usize,
+        test: Test,
+        runs: u64,
+        position: usize,
+    ) -> (Diagnostic, Failure) {
         let (productions, spec) = (&self.productions, self.productions.spec);
         let rule = &spec.rules[index];
         let (test, outcome) = productions.shrink(test, index);
@@ -149,9 +185,11 @@ impl Tests<'_> {
             )
             .in_rule(&rule.name)
         };
+        let (instance, mut counterexample) = (&productions.all[culprit].instance, None);
         let mut finding = match fault {
             Fault::Rule(witness) => {
-                witness.finding("failed-test", spec, rule, &productions.all[culprit].instance)
+                counterexample = Some(witness.counterexample(spec, instance));
+                witness.finding("failed-test", spec, rule, instance)
             }
             Fault::Overwrote(register) => plain(format!(
                 "overwrites `{}` while an earlier operand relies on it",
@@ -173,10 +211,17 @@ impl Tests<'_> {
             finding =
                 finding.note(format!("in {}{}", productions.describe(&test), code.format("")));
         }
-        finding.note(blamed(failures))
+        let cover = productions.cover(&test, culprit, &steps);
+        (finding.note(blamed(runs)), Failure { rule: index, runs, position, counterexample, cover })
     }
 }
 
-pub(crate) fn blamed(failures: u64) -> String {
+/// How the finding that coverage is not complete ends.
+pub fn not_run(statements: u64) -> String {
+    format!("and {statements} statements were not run")
+}
+
+/// The last note of a failed test's finding.
+pub fn blamed(failures: u64) -> String {
     format!("{failures} failed {} blamed on it", if failures == 1 { "run is" } else { "runs are" })
 }

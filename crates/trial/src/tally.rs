@@ -24,6 +24,8 @@ pub(crate) struct Tally {
     pub without_values: Vec<usize>,
     /// Those that the deadline cut off.
     pub late: Vec<usize>,
+    /// Each failed run's derivation, with the rule to blame.
+    pub blamed: Vec<(usize, usize)>,
 }
 
 impl Tally {
@@ -35,7 +37,7 @@ impl Tally {
     pub fn record(
         &mut self,
         productions: &Productions,
-        derivation: &[usize],
+        (index, derivation): (usize, &[usize]),
         outcome: Outcome,
         test: Test,
     ) -> bool {
@@ -44,7 +46,9 @@ impl Tally {
             Outcome::Void => return false,
             Outcome::Passed => {}
             Outcome::Failed(culprit, ..) => {
-                let tally = &mut self.rules[productions.all[culprit].rule];
+                let culprit = productions.all[culprit].rule;
+                self.blamed.push((index, culprit));
+                let tally = &mut self.rules[culprit];
                 tally.failures += 1;
                 tally.first.get_or_insert_with(|| Box::new(test));
             }
@@ -73,6 +77,7 @@ impl Tally {
         self.ran.extend(later.ran);
         self.without_values.extend(later.without_values);
         self.late.extend(later.late);
+        self.blamed.extend(later.blamed);
         self
     }
 }

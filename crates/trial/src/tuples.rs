@@ -5,8 +5,9 @@
 use crate::Tests;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 /// A derivation's length, then each step with its label.
 type Tuple = SmallVec<[u32; 5]>;
@@ -62,6 +63,28 @@ impl Tests<'_> {
         })
     }
 
+    /// The weight of each tuple that a chosen statement holds, and whether `report` covers it. They
+    /// come in the same order in every share.
+    pub fn held(&self, report: &crate::Report) -> Vec<(f64, bool)> {
+        let ran: FxHashSet<_> = report.ran.iter().copied().collect();
+        let rows = (self.alone..self.derivations.len()).map(|index| (index, ran.contains(&index)));
+        if self.local.is_some() {
+            return distinct(rows.flat_map(|(index, has_run)| {
+                self.local_tuples(index).map(move |tuple| (tuple, has_run))
+            }));
+        }
+        let by_length = rows.into_group_map_by(|&(index, _)| self.derivations[index].len());
+        let lengths = by_length.iter().sorted_by_key(|(length, _)| **length);
+        let columns =
+            lengths.flat_map(|(&length, rows)| self.steps(length).map(move |steps| (steps, rows)));
+        let column = |(steps, rows): (Vec<usize>, &Vec<(usize, bool)>)| {
+            distinct(rows.iter().filter_map(|&(index, has_run)| {
+                Some((self.tuple(&self.derivations[index], &steps)?, has_run))
+            }))
+        };
+        columns.collect_vec().into_par_iter().flat_map_iter(column).collect()
+    }
+
     /// These derivations, each adding the most weight to those before it.
     pub(crate) fn weightiest_first(&self, indices: &[usize]) -> Vec<usize> {
         let tuples = |row: usize| {
@@ -74,4 +97,13 @@ impl Tests<'_> {
         };
         ranking.order.into_iter().map(|row| indices[row]).collect()
     }
+}
+
+/// Each tuple's weight once, in order, with whether any statement that holds it has run.
+fn distinct<T: Ord>(tuples: impl Iterator<Item = ((T, f64), bool)>) -> Vec<(f64, bool)> {
+    let mut held = BTreeMap::new();
+    for ((tuple, weight), has_run) in tuples {
+        held.entry(tuple).or_insert((weight, false)).1 |= has_run;
+    }
+    held.into_values().collect()
 }

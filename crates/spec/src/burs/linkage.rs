@@ -68,6 +68,7 @@ impl<'a> Reader<'a> {
         });
         let abi = Abi {
             span: syntax.span,
+            extent: syntax.extent,
             stack,
             alignment: alignment.ok_or_else(|| {
                 let message = format!("the alignment is a power of two, from {least} to 4096");
@@ -119,7 +120,7 @@ impl<'a> Reader<'a> {
             instance
         };
         let instances = abi.passed.iter().map(instance).collect();
-        Some(self.unfolded(AGREEMENT, abi.span, Purpose::Agreement, instances))
+        Some(self.unfolded(AGREEMENT, (abi.span, abi.extent), Purpose::Agreement, instances))
     }
 
     pub(super) fn linkage_instance(

@@ -114,6 +114,7 @@ fn abi(parser: &mut Parser, span: Span) -> Result<AbiSyntax> {
     let passes: Vec<Name> = passes.ok_or_else(|| missing("passes"))?;
     Ok(AbiSyntax {
         span,
+        extent: parser.since(span),
         arguments: arguments.ok_or_else(|| missing("arguments"))?,
         result: result.ok_or_else(|| missing("result"))?,
         preserved: preserved.ok_or_else(|| missing("preserved"))?,
@@ -216,10 +217,9 @@ fn rule(parser: &mut Parser) -> Result<RuleSyntax> {
     } else {
         Head::Covers(pattern(parser)?, parser.eat("->").then(|| outcome(parser)).transpose()?)
     };
-    let mut rule =
-        RuleSyntax { name, span: parser.since(start), head, clauses: Clauses::default() };
-    while clause(parser, &mut rule.clauses)? {}
-    Ok(rule)
+    let (span, mut clauses) = (parser.since(start), Clauses::default());
+    while clause(parser, &mut clauses)? {}
+    Ok(RuleSyntax { name, span, extent: parser.since(start), head, clauses })
 }
 
 /// Takes `name: head.suffix.suffix`, in which the name and the suffixes are optional.

@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
         let rule = unfolded.map(|(purpose, instances)| {
             let instances = own.keep(instances).unwrap_or_default();
             let weight = own.keep(self.weight(&syntax.clauses)).unwrap_or(1);
-            Rule { weight, ..self.unfolded(name, syntax.span, purpose, instances) }
+            Rule { weight, ..self.unfolded(name, (syntax.span, syntax.extent), purpose, instances) }
         });
         (rule, own.into_sorted().into_iter().map(|error| error.in_rule(name)).collect())
     }
@@ -80,7 +80,7 @@ impl<'a> Reader<'a> {
     pub(super) fn unfolded(
         &self,
         name: &str,
-        span: Span,
+        (span, extent): (Span, Span),
         purpose: Purpose,
         instances: Vec<Instance>,
     ) -> Rule {
@@ -90,6 +90,7 @@ impl<'a> Reader<'a> {
         Rule {
             name: name.to_owned(),
             span,
+            extent,
             standing: Standing::Whole,
             purpose,
             weight: 1,
@@ -105,7 +106,12 @@ impl<'a> Reader<'a> {
         Rule {
             standing: Standing::Opaque("there is no `abi` to judge calls and returns by".into()),
             uses: used.map(|declared| declared.index).collect(),
-            ..self.unfolded(&syntax.name.text, syntax.span, Purpose::Linkage, Vec::new())
+            ..self.unfolded(
+                &syntax.name.text,
+                (syntax.span, syntax.extent),
+                Purpose::Linkage,
+                Vec::new(),
+            )
         }
     }
 

@@ -29,6 +29,7 @@ pub(crate) struct RangeSyntax {
 
 pub(crate) struct AbiSyntax {
     pub span: Span,
+    pub extent: Span,
     pub arguments: Vec<Name>,
     pub result: Name,
     pub preserved: Vec<Name>,
@@ -121,6 +122,7 @@ pub(crate) struct CopySyntax {
 pub(crate) struct RuleSyntax {
     pub name: Name,
     pub span: Span,
+    pub extent: Span,
     pub head: Head,
     pub clauses: Clauses,
 }

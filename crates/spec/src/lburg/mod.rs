@@ -333,6 +333,7 @@ impl<'a> Reader<'a> {
         let rule = Rule {
             name: written.name.clone(),
             span: written.syntax.span,
+            extent: written.syntax.extent,
             standing,
             purpose: crate::Purpose::Covers,
             weight: 1,

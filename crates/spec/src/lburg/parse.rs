@@ -32,6 +32,8 @@ pub(super) struct RuleSyntax {
     pub pattern: Pattern,
     /// The left side and the pattern.
     pub span: Span,
+    /// The rule's whole line.
+    pub extent: Span,
     /// The text between the quotes, with its C escapes left in.
     pub template: Name,
     pub cost: Name,
@@ -130,9 +132,10 @@ impl<'a> Cursor<'a> {
         let pattern = self.pattern(&mut 0)?;
         let span =
             Span { end: start + before[..self.span.start - start].trim_end().len(), ..left.span };
+        let extent = span.to(self.span);
         if self.eat("=") {
             let (template, cost) = self.iburg_ending()?;
-            return Ok(RuleSyntax { left, pattern, span, template, cost });
+            return Ok(RuleSyntax { left, pattern, span, extent, template, cost });
         }
         if !self.eat("\"") {
             return Err(self.expected("a template in quotes, or `=` and a rule's number"));
@@ -148,6 +151,7 @@ impl<'a> Cursor<'a> {
             left,
             pattern,
             span,
+            extent,
             template,
             cost: self.take(self.rest.trim_end().len()),
         })

@@ -44,7 +44,7 @@ pub(super) struct Run {
 
 impl Tests<'_> {
     pub(super) fn report_real(&self, runs: &[Run], report: &mut Report) {
-        let spec = self.productions.spec;
+        let (spec, emulated) = (self.productions.spec, report.findings.len());
         let ran =
             runs.iter().filter(|run| matches!(run.outcome, Outcome::Passed | Outcome::Failed(_)));
         let failures = runs.iter().filter_map(|run| match &run.outcome {
@@ -60,9 +60,13 @@ impl Tests<'_> {
         let blamed = failures.map(|(run, failure)| (suspect(run), (run, failure))).into_group_map();
         for (rule, own) in blamed.iter().sorted_by_key(|(rule, _)| **rule) {
             report.rules[*rule].failures += own.len() as u64;
+            report.rules[*rule].real_failures = own.len() as u64;
             report.findings.push(self.real_failure(&spec.rules[*rule], own[0], own.len()));
         }
-        uses.iter().for_each(|(&rule, &count)| report.rules[rule].tests += count as u64);
+        for (&rule, &count) in &uses {
+            report.rules[rule].tests += count as u64;
+            report.rules[rule].real_tests = count as u64;
+        }
 
         let asked = runs.iter().flat_map(|run| &run.rules).copied().unique().sorted();
         let has_code = |rule: &Rule| {
@@ -78,13 +82,16 @@ impl Tests<'_> {
                 spec.span,
                 message,
             ));
-        } else if failed == 0 && self.options.shard.1 == 1 {
+        } else if failed == 0 {
             let why = "none of its tests can be run for real";
-            report.findings.extend(
+            let is_whole = self.options.shard.1 == 1;
+            let findings = if is_whole { &mut report.findings } else { &mut report.unconfirmed };
+            findings.extend(
                 missed.filter(|rule| has_code(rule)).map(|rule| rule.undecided("untested", why)),
             );
         }
         (report.run, report.failed) = (report.run + run, report.failed + failed);
+        report.real_findings = report.findings.len() - emulated;
         report.real = Some(RealRuns { run, failed, left_out: runs.len() as u64 - run });
     }
 

@@ -85,6 +85,8 @@ impl Tests<'_> {
             self.report_real(&runs, report);
             return Ok(());
         }
+        // Every share tries the convention, and the first one counts those runs.
+        runs.retain(|_| self.options.shard.0 == 0);
 
         let (alone, statements): (Vec<_>, Vec<_>) =
             self.selected.iter().partition(|&&index| index < self.alone);
