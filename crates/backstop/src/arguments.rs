@@ -33,12 +33,16 @@ pub enum Command {
         proving: Proving,
         #[command(flatten)]
         testing: Testing,
+        #[command(flatten)]
+        files: crate::report::Files,
     },
     /// Find gaps, dead rules and overlaps
     #[command(after_help = "Example:\n  backstop lint back-end.burs")]
     Lint {
         #[command(flatten)]
         input: Input,
+        #[command(flatten)]
+        files: crate::report::Files,
     },
     /// Prove or refute each rule against the machine's description
     #[command(after_help = "Example:\n  backstop prove back-end.burs --rule add_word --solver z3")]
@@ -49,6 +53,8 @@ pub enum Command {
         selection: Selection,
         #[command(flatten)]
         proving: Proving,
+        #[command(flatten)]
+        files: crate::report::Files,
     },
     /// Run tests that cover every combination of rules
     #[command(after_help = "Example:\n  backstop test back-end.burs --strength 3 --length 4")]
@@ -59,6 +65,8 @@ pub enum Command {
         selection: Selection,
         #[command(flatten)]
         testing: Testing,
+        #[command(flatten)]
+        files: crate::report::Files,
     },
     /// Compile a program to assembly, with a specification as the back end
     Compile(crate::compile::Options),
@@ -72,6 +80,8 @@ pub enum Command {
     /// C test suites: expand testgen2's templates, and run the tests
     #[command(subcommand)]
     Suite(crate::suite::Command),
+    /// Join the JSON of shards into the results of the whole run
+    Merge(crate::merge::Options),
     /// The machine descriptions
     #[command(subcommand)]
     Machine(MachineCommand),

@@ -2,187 +2,170 @@
 
 use crate::arguments::{Common, Input, Proving, Selection, Testing};
 use crate::progress::with_bar;
-use crate::{Refusal, Status, json, load, output, terminal};
+use crate::report::check::{Found, Work};
+use crate::report::{Files, Finding, Run, Unread, digest};
+use crate::{Refusal, Status, destination, load, output};
 use itertools::Itertools;
-use prove::{Comparison, Proof};
-use source::{Diagnostic, Severity, Sources};
+use prove::Proof;
+use source::Sources;
 use spec::Spec;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// The time that an outside solver gets for each obligation, unless `--time` says otherwise.
 const OUTSIDE_TIME: Duration = Duration::from_secs(10);
 
-/// What each stage that was run found.
-pub struct Report<'a> {
-    pub spec: &'a Spec,
-    /// The indices of the rules asked about.
-    pub rules: Vec<usize>,
-    pub lint: Option<lint::Report>,
-    pub proofs: Option<Vec<Proof>>,
-    pub comparison: Option<Comparison>,
-    pub tests: Option<(trial::Options, trial::Report)>,
-    /// With `--cc`, what there is to say beyond `tests`.
-    pub through_c: Option<differential::Report>,
-    /// Every stage's findings, each with the command that shows it again.
-    pub findings: Vec<(Diagnostic, String)>,
-}
-
-impl Report<'_> {
-    pub fn status(&self) -> Status {
-        match self.findings.iter().map(|(finding, _)| finding.severity).max() {
-            Some(Severity::Error) => Status::Errors,
-            Some(Severity::Undecided) => Status::Undecided,
-            _ => Status::Well,
-        }
-    }
-
-    /// Adds a stage's findings, but for those that an earlier stage has made.
-    fn add(&mut self, findings: Vec<Diagnostic>, command: &str, narrows: bool) {
-        let known: HashSet<_> =
-            self.findings.iter().map(|(finding, _)| (finding.kind, finding.span())).collect();
-        for finding in
-            findings.into_iter().filter(|finding| !known.contains(&(finding.kind, finding.span())))
-        {
-            let rule = finding
-                .rule
-                .as_deref()
-                .filter(|_| narrows)
-                .map_or(String::new(), |name| format!(" --rule {}", process::quote(name)));
-            self.findings.push((finding, format!("{command}{rule}")));
-        }
-    }
+/// The command, with the options of the stages that it runs.
+#[derive(Clone, Copy)]
+pub enum Stages<'a> {
+    Check(&'a Selection, &'a Proving, &'a Testing),
+    Lint,
+    Prove(&'a Selection, &'a Proving),
+    Test(&'a Selection, &'a Testing),
 }
 
 pub fn run(
     sources: &mut Sources,
     common: &Common,
     input: &Input,
-    selection: Option<&Selection>,
-    lints: bool,
-    proving: Option<&Proving>,
-    testing: Option<&Testing>,
+    files: &Files,
+    stages: Stages,
 ) -> Result<Status, Refusal> {
+    let (command, selection, proving, testing) = match stages {
+        Stages::Check(selection, proving, testing) => {
+            ("check", Some(selection), Some(proving), Some(testing))
+        }
+        Stages::Lint => ("lint", None, None, None),
+        Stages::Prove(selection, proving) => ("prove", Some(selection), Some(proving), None),
+        Stages::Test(selection, testing) => ("test", Some(selection), None, Some(testing)),
+    };
     let is_through_c = testing.is_some_and(|testing| testing.through_c.cc.is_some());
     let needs_code = proving.is_some() || testing.is_some() && !is_through_c;
-    let spec = &load::spec(sources, input, needs_code)?;
-    let real = testing.filter(|_| !is_through_c).map(|testing| testing.real.setup(sources, spec));
-    let real = real.transpose()?.flatten();
     // With `--cc`, `-o` names the folder for the tests.
-    let folder = common.output.as_deref();
+    let folder = common.output.as_deref().filter(|_| is_through_c);
     let common =
         &Common { output: common.output.clone().filter(|_| !is_through_c), ..common.clone() };
-    output::check_destination(common, sources)?;
+    let spec = load::spec(sources, input, needs_code);
+    if let Err(Refusal::Input(errors)) = &spec {
+        let errors = errors.iter().map(|error| Finding::new(error, sources));
+        // The errors matter more than that they cannot be written.
+        _ = destination::check(common, files.paths(), sources).and_then(|()| {
+            Unread { command, input: &input.path, errors: errors.collect() }.write(files)
+        });
+    }
+    let spec = &spec?;
+    let real = testing.filter(|_| !is_through_c).map(|testing| testing.real.setup(sources, spec));
+    let real = real.transpose()?.flatten();
     let named = load::rules(spec, selection.map_or(&[], |selection| &selection.rules))?;
-    let rules = if named.is_empty() { (0..spec.rules.len()).collect() } else { named.clone() };
-    let mut report = Report {
+    let scripts = proving.and_then(|proving| proving.emit_smt.as_deref());
+    folder.into_iter().chain(scripts).try_for_each(destination::make_folder)?;
+    destination::check(common, files.paths(), sources)?;
+    let mut reports = files.paths().chain(common.output.as_deref());
+    scripts.map_or(Ok(()), |scripts| reports.try_for_each(|path| spare_scripts(path, scripts)))?;
+
+    let shard = selection.map_or((0, 1), |selection| selection.shard);
+    let names = named.iter().map(|&rule| &spec.rules[rule].name);
+    let run = Run::new(command, &input.path, digest(sources.texts()), shard)
+        .option("seed", Some(common.seed))
+        .option("rule", (!named.is_empty()).then(|| names.format(", ")))
+        .option("solver", proving.and_then(|proving| proving.solver.as_ref()));
+    let run = testing.iter().fold(run, |run, testing| with_test_options(run, testing));
+    let again = |stage| again(stage, input);
+    let mut work = Work {
         spec,
-        rules,
-        lint: None,
+        rules: if named.is_empty() { (0..spec.rules.len()).collect() } else { named.clone() },
+        lint: matches!(stages, Stages::Check(..) | Stages::Lint).then(|| Found {
+            outcome: with_bar("linting", 0, |_| lint::lint(spec)),
+            command: again("lint"),
+        }),
         proofs: None,
         comparison: None,
         tests: None,
         through_c: None,
-        findings: Vec::new(),
     };
-    let typed = |(flag, path): (&str, &Option<PathBuf>)| {
-        Some(format!(" --{flag} {}", process::quote(&path.as_ref()?.to_string_lossy())))
-    };
-    let machine = [("machine", &input.machine), ("with", &input.notes)]
-        .into_iter()
-        .filter_map(typed)
-        .join("");
-    let again = |stage: &str| {
-        format!("backstop {stage} {}{machine}", process::quote(&input.path.to_string_lossy()))
-    };
-
-    if lints {
-        let lint = with_bar("linting", 0, |_| lint::lint(spec));
-        report.add(lint.findings.clone(), &again("lint"), false);
-        report.lint = Some(lint);
-    }
     if let Some((selection, proving)) = selection.zip(proving) {
-        prove(&mut report, selection, proving, &again("prove"))?;
+        prove(&mut work, selection, proving, again("prove"))?;
     }
-    if let Some((selection, testing)) = selection.zip(testing) {
-        let Testing { strength, length, local, max, .. } = *testing;
-        let deadline = selection.time.map(|time| Instant::now() + time);
-        let options = trial::Options {
-            length,
-            local,
-            strength,
-            seed: common.seed,
-            deadline,
-            rules: named,
-            shard: selection.shard,
-            max,
-        };
-        let tests = with_bar("choosing", 0, |_| trial::Tests::choose(spec, &options));
+    let options = selection.zip(testing).map(|it| test_options(it, common.seed, named.clone()));
+    if let Some((options, testing)) = options.as_ref().zip(testing) {
+        let tests = with_bar("choosing", 0, |_| trial::Tests::choose(spec, options));
         let tests = tests.map_err(|error| {
-            let flags = if local { "`--strength`" } else { "`--length` or `--strength`" };
+            let flags = if options.local { "`--strength`" } else { "`--length` or `--strength`" };
             Refusal::Usage(format!("{error}; lower {flags}"))
         })?;
-        let outcome =
-            match testing.through_c.run((spec, &tests), testing.real.run.as_ref(), folder)? {
-                Some(mut through_c) => {
-                    let outcome = std::mem::take(&mut through_c.tests);
-                    report.through_c = Some(through_c);
-                    outcome
-                }
-                None => {
-                    let mut outcome =
-                        with_bar("testing", tests.derivation_count(), |done| tests.run(done));
-                    real.iter().try_for_each(|real| real.run(spec, &tests, &mut outcome))?;
-                    outcome
-                }
-            };
-        let typed = unusual_options(&options) + &testing.through_c.typed() + &testing.real.typed();
-        report.add(outcome.findings.clone(), &(again("test") + &typed), true);
-        report.tests = Some((options.clone(), outcome));
+        work.through_c =
+            testing.through_c.run((spec, &tests), testing.real.run.as_ref(), folder)?;
+        let outcome = match &mut work.through_c {
+            Some(through_c) => std::mem::take(&mut through_c.tests),
+            None => {
+                let mut outcome =
+                    with_bar("testing", tests.derivation_count(), |done| tests.run(done));
+                real.iter().try_for_each(|real| real.run(spec, &tests, &mut outcome))?;
+                outcome
+            }
+        };
+        let command = again("test") + &unusual_options(&run);
+        work.tests = Some(Found { outcome: (tests, outcome), command });
     }
 
     let colour = common.output.is_none() && output::wants_colour(&std::io::stdout());
-    output::write(
-        common,
-        &if common.json {
-            json::report(&report, sources)
-        } else {
-            terminal::report(&report, sources, colour)
-        },
-    )?;
-    Ok(report.status())
+    files.write(common, work.report(run, sources, colour, files.html.is_some()))
 }
 
-fn unusual_options(options: &trial::Options) -> String {
-    let usual = trial::Options::default();
-    let all = [
-        ("strength", options.strength as u64, usual.strength as u64),
-        ("length", options.length as u64, usual.length as u64),
-        ("seed", options.seed, usual.seed),
-    ];
-    all.iter()
-        .filter(|(_, value, usual)| value != usual)
-        .map(|(flag, value, _)| format!(" --{flag} {value}"))
-        .chain(options.local.then(|| " --local".to_owned()))
-        .collect()
+/// The command that runs `stage` on `input`.
+fn again(stage: &str, input: &Input) -> String {
+    let quoted = |path: &PathBuf| process::quote(&path.to_string_lossy());
+    let typed = |(flag, path): (&str, &Option<PathBuf>)| {
+        Some(format!(" --{flag} {}", quoted(path.as_ref()?)))
+    };
+    let machine =
+        [("machine", &input.machine), ("with", &input.notes)].into_iter().filter_map(typed);
+    format!("backstop {stage} {}{}", quoted(&input.path), machine.format(""))
+}
+
+fn test_options(
+    (selection, testing): (&Selection, &Testing),
+    seed: u64,
+    rules: Vec<usize>,
+) -> trial::Options {
+    let Testing { strength, length, local, max, .. } = *testing;
+    let deadline = selection.time.map(|time| Instant::now() + time);
+    trial::Options { length, local, strength, seed, deadline, rules, shard: selection.shard, max }
+}
+
+fn with_test_options(run: Run, testing: &Testing) -> Run {
+    let run = run
+        .option("strength", Some(testing.strength))
+        .option("length", (!testing.local).then_some(testing.length))
+        .option("local", testing.local.then_some(""))
+        .option("max", testing.max);
+    testing.real.record(testing.through_c.record(run))
+}
+
+/// The options of `run` that a failed test needs to fail again, as they would be typed.
+fn unusual_options(run: &Run) -> String {
+    let trial::Options { strength, length, seed, .. } = trial::Options::default();
+    let usual =
+        [format!("--strength {strength}"), format!("--length {length}"), format!("--seed {seed}")];
+    let names = ["strength", "length", "seed", "local", "cc", "reference", "run", "link", "native"];
+    let typed = names.into_iter().filter_map(|name| run.typed(name));
+    typed.filter(|option| !usual.contains(option)).map(|option| format!(" {option}")).collect()
 }
 
 fn prove(
-    report: &mut Report,
+    work: &mut Work,
     selection: &Selection,
     proving: &Proving,
-    again: &str,
+    command: String,
 ) -> Result<(), Refusal> {
-    let (spec, (share, shares)) = (report.spec, selection.shard);
-    let rules = report.rules.iter().copied().skip(share).step_by(shares).collect_vec();
+    let (spec, (share, shares)) = (work.spec, selection.shard);
+    let rules = work.rules.iter().copied().skip(share).step_by(shares).collect_vec();
     let options = prove::Options {
         time: selection.time,
         export: proving.emit_smt.is_some() || proving.solver.is_some(),
     };
     let mut proofs =
         with_bar("proving", rules.len(), |done| prove::prove(spec, &rules, options, done));
-    report.add(proofs.iter().filter_map(|proof| proof.finding.clone()).collect(), again, true);
     if let Some(folder) = &proving.emit_smt {
         export(spec, &proofs, folder)?;
     }
@@ -197,22 +180,28 @@ fn prove(
         let comparison = comparison.map_err(|error| {
             Refusal::Usage(format!("cannot run `{}`: {error}", solver.program()))
         })?;
-        report.add(
-            comparison.findings.clone(),
-            &format!("{again} --solver {}", process::quote(&solver.to_string())),
-            true,
-        );
-        report.comparison = Some(comparison);
+        let command = format!("{command} --solver {}", process::quote(&solver.to_string()));
+        work.comparison = Some(Found { outcome: comparison, command });
     }
-    report.proofs = Some(proofs);
+    work.proofs = Some(Found { outcome: proofs, command });
     Ok(())
+}
+
+/// Refuses a report that could take the place of a script that [`export`] writes into `folder`.
+fn spare_scripts(report: &Path, folder: &Path) -> Result<(), Refusal> {
+    let file = destination::resolve(report).unwrap_or_default();
+    let is_beside =
+        file.parent().is_some_and(|it| same_file::is_same_file(it, folder).unwrap_or(false));
+    match is_beside && file.extension().is_some_and(|extension| extension == "smt2") {
+        true => {
+            Err(Refusal::Usage(format!("`{}` is a name that `--emit-smt` uses", report.display())))
+        }
+        false => Ok(()),
+    }
 }
 
 /// Writes `RULE.N.smt2` for each rule's N-th obligation.
 fn export(spec: &Spec, proofs: &[Proof], folder: &Path) -> Result<(), Refusal> {
-    std::fs::create_dir_all(folder).map_err(|error| {
-        Refusal::Usage(format!("cannot create `{}`: {error}", folder.display()))
-    })?;
     let stem = |rule: &spec::Rule| {
         rule.name
             .split(|next: char| !next.is_alphanumeric() && next != '_')

@@ -4,20 +4,23 @@ mod arguments;
 mod check;
 mod compile;
 mod cover;
+mod destination;
 mod grammar;
 mod json;
-mod junit;
 mod load;
 mod machine_check;
+mod merge;
 mod model;
 mod output;
 mod progress;
 mod real;
+mod report;
 mod suite;
 mod terminal;
 mod through_c;
 
 use arguments::{Arguments, Command, MachineCommand};
+use check::Stages;
 use clap::Parser;
 use source::{Diagnostic, Sources};
 use std::process::ExitCode;
@@ -71,15 +74,16 @@ fn main() -> ExitCode {
             machine_check::run(sources, &common, options)
         }
         Command::Machine(MachineCommand::List) => list_machines(sources, &common),
-        Command::Check { input, selection, proving, testing } => {
-            check::run(sources, &common, input, Some(selection), true, Some(proving), Some(testing))
+        Command::Merge(options) => merge::run(sources, &common, options),
+        Command::Check { input, selection, proving, testing, files } => {
+            check::run(sources, &common, input, files, Stages::Check(selection, proving, testing))
         }
-        Command::Lint { input } => check::run(sources, &common, input, None, true, None, None),
-        Command::Prove { input, selection, proving } => {
-            check::run(sources, &common, input, Some(selection), false, Some(proving), None)
+        Command::Lint { input, files } => check::run(sources, &common, input, files, Stages::Lint),
+        Command::Prove { input, selection, proving, files } => {
+            check::run(sources, &common, input, files, Stages::Prove(selection, proving))
         }
-        Command::Test { input, selection, testing } => {
-            check::run(sources, &common, input, Some(selection), false, None, Some(testing))
+        Command::Test { input, selection, testing, files } => {
+            check::run(sources, &common, input, files, Stages::Test(selection, testing))
         }
     };
     let status = match pool.and_then(|pool| pool.install(|| run(&mut sources))) {

@@ -1,7 +1,7 @@
 //! Where results and refusals go.
 
 use crate::arguments::Common;
-use crate::{Refusal, json};
+use crate::{Refusal, destination, json};
 use source::{Diagnostic, Sources};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -41,31 +41,18 @@ pub fn write(common: &Common, text: &str) -> Result<(), Refusal> {
 
 /// Writes all of a file or none of it.
 pub fn write_file(path: &Path, text: &str) -> Result<(), Refusal> {
-    let write = || {
-        // A device or a pipe cannot be replaced, and a link is there to be followed.
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return std::fs::write(path, text);
+    let written = match destination::is_stream(path) {
+        true => std::fs::write(path, text),
+        false => {
+            destination::resolve(path).and_then(|it| process::write_whole(&it, text.as_bytes()))
         }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        process::write_whole(&path, text.as_bytes())
     };
-    write().map_err(|error: io::Error| {
-        Refusal::Usage(format!("cannot write `{}`: {error}", path.display()))
-    })
+    written.map_err(|error| destination::unwritable(path, error))
 }
 
-/// Refuses to write results over a file that was read.
+/// Refuses a `-o` that cannot be written, or that is a file that was read.
 pub fn check_destination(common: &Common, sources: &Sources) -> Result<(), Refusal> {
-    let is_read = |path: &&Path| {
-        sources.names().any(|name| same_file::is_same_file(path, name).unwrap_or(false))
-    };
-    match common.output.as_deref().filter(is_read) {
-        Some(path) => Err(Refusal::Usage(format!(
-            "`{}` is an input, and would be overwritten",
-            path.display()
-        ))),
-        None => Ok(()),
-    }
+    destination::check(common, [], sources)
 }
 
 /// Says why a command could not do its job. Nothing more can be done if that fails too.

@@ -1,6 +1,7 @@
 //! `--run` and `--native`: finding what running the tests for real needs.
 
 use crate::progress::with_bar;
+use crate::report::Run;
 use crate::{Refusal, load};
 use codegen::Convention;
 use process::Command;
@@ -68,19 +69,11 @@ impl Options {
         Ok(Some(setup))
     }
 
-    /// These options, as they would be typed.
-    pub fn typed(&self) -> String {
-        typed([("run", &self.run), ("link", &self.link)])
-            + if self.native { " --native" } else { "" }
+    /// `run`, with these options.
+    pub fn record(&self, run: Run) -> Run {
+        let run = run.option("run", self.run.as_ref()).option("link", self.link.as_ref());
+        run.option("native", self.native.then_some(""))
     }
-}
-
-/// Those of these options that are given, as they would be typed.
-pub fn typed(options: [(&str, &Option<Command>); 2]) -> String {
-    let typed = |(flag, command): (&str, &Option<Command>)| {
-        Some(format!(" --{flag} {}", process::quote(&command.as_ref()?.to_string())))
-    };
-    options.into_iter().filter_map(typed).collect()
 }
 
 impl Setup {

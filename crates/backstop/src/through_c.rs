@@ -2,6 +2,7 @@
 
 use crate::Refusal;
 use crate::progress::with_bar;
+use crate::report::Run;
 use crate::suite::anchored;
 use differential::{Report, Suite};
 use process::Command;
@@ -21,9 +22,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// These options, as they would be typed.
-    pub fn typed(&self) -> String {
-        crate::real::typed([("cc", &self.cc), ("reference", &self.reference)])
+    /// `run`, with these options.
+    pub fn record(&self, run: Run) -> Run {
+        run.option("cc", self.cc.as_ref()).option("reference", self.reference.as_ref())
     }
 
     /// Runs `tests` through the compiler, if one is named, and keeps them in any `folder`.

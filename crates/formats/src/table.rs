@@ -5,6 +5,7 @@ use crate::{Model, Number};
 use itertools::Itertools;
 use serde_json::json;
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 /// What stands for a result that the constraints do not settle.
 pub const UNSETTLED: &str = "?";
@@ -56,10 +57,17 @@ impl Table {
 
     /// CSV, with an apostrophe before each cell that [`looks_like_formula`].
     pub fn csv(&self) -> String {
+        let marked = self.lines().flatten().filter(|cell| cell.starts_with('\''));
+        let marked: HashSet<_> = marked.map(|cell| cell.to_lowercase()).collect();
+        // Beside a name `'=1`, the name `=1` must not be read back as that one.
+        let guard = |cell: &String| {
+            let mut spaced = (0..).map(|spaces| format!("'{:spaces$}{cell}", ""));
+            spaced.find(|it| !marked.contains(&it.to_lowercase())).unwrap_or_default()
+        };
         let mut writer = csv::Writer::from_writer(Vec::new());
         for cells in self.lines() {
             let guarded = cells.iter().map(|cell| match looks_like_formula(cell) {
-                true => Cow::Owned(format!("'{cell}").into_bytes()),
+                true => Cow::Owned(guard(cell).into_bytes()),
                 false => Cow::Borrowed(cell.as_bytes()),
             });
             writer.write_record(guarded).expect("the rows are equally long, and go to memory");
@@ -82,5 +90,7 @@ impl Table {
 pub fn looks_like_formula(cell: &str) -> bool {
     let is_decimal =
         || cell.bytes().all(|it| b"0123456789+-.eE".contains(&it)) && Number::parse(cell).is_some();
-    cell.starts_with(['=', '+', '-', '@']) && cell.len() > 1 && !is_decimal()
+    // In East Asian locales, spreadsheets take the full-width signs too.
+    let rest = cell.trim_start().strip_prefix(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    rest.is_some_and(|rest| !rest.is_empty()) && !is_decimal()
 }

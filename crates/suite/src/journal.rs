@@ -115,6 +115,11 @@ impl Journal {
         Ok(Journal { folder: folder.to_owned(), file: open(&path)?, records, _lock: lock })
     }
 
+    /// The file that the results are in.
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(JOURNAL)
+    }
+
     /// Whether it had any results under these options.
     pub fn knows(&self, options: &str) -> bool {
         self.records.contains_key(options)

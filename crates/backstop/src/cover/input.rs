@@ -2,8 +2,7 @@
 
 use super::options::Job;
 use super::{Cause, Failure};
-use crate::arguments::Common;
-use crate::{Refusal, load, output};
+use crate::{Refusal, load};
 use formats::pict::Dialect;
 use formats::suite::{self, Purpose, Suite};
 use formats::{Format, Model, Part, acts, casa, dimacs, pict};
@@ -77,17 +76,4 @@ pub fn add_seeds(
 pub fn suite(sources: &mut Sources, job: &Job, model: &Model) -> Result<Option<Suite>, Failure> {
     let path = job.options.verify.as_ref();
     path.map(|path| rows(sources, path, model, Purpose::Verification)).transpose()
-}
-
-/// Refuses a destination before a long search, not after it.
-pub fn check_destination(sources: &Sources, common: &Common) -> Result<(), Failure> {
-    output::check_destination(common, sources).map_err(|refusal| Cause::Usage.refusal(refusal))?;
-    let Some(path) = &common.output else { return Ok(()) };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let obstacle = match folder {
-        _ if path.is_dir() => "it is a folder",
-        Some(folder) if !folder.is_dir() => "its folder does not exist",
-        _ => return Ok(()),
-    };
-    Err(Cause::Usage.message(format!("cannot write `{}`: {obstacle}", path.display())))
 }

@@ -5,6 +5,7 @@ mod generate;
 mod input;
 mod measure;
 mod options;
+mod page;
 mod report;
 mod submodels;
 mod switches;
@@ -13,7 +14,7 @@ pub use options::Options;
 pub use switches::command_line;
 
 use crate::arguments::{Arguments, Command, Common};
-use crate::{Refusal, Status, output};
+use crate::{Refusal, Status, destination, output};
 use clap::Parser;
 use options::Job;
 use report::Warnings;
@@ -106,7 +107,8 @@ fn cover(sources: &mut Sources, common: &Common, options: &Options) -> Result<St
     let mut findings = std::mem::take(&mut model.warnings);
     findings.extend(input::add_seeds(sources, &job, &mut model)?);
     let suite = input::suite(sources, &job, &model)?;
-    input::check_destination(sources, common)?;
+    destination::check(common, options.html.as_deref(), sources)
+        .map_err(|it| Cause::Usage.refusal(it))?;
     let mut warnings = Warnings::new(sources);
     warnings.show(findings);
     let problem = model.problem(strength).map_err(|error| Cause::Generation.error(error))?;
@@ -115,8 +117,9 @@ fn cover(sources: &mut Sources, common: &Common, options: &Options) -> Result<St
         output::tell(&report::summary(&model, &problem));
     }
     if let Some(suite) = suite {
-        let measure = measure::suite(&model, problem, suite, job.options.stats)?;
+        let measure = measure::suite(&model, problem, suite, job.wants_curve())?;
         write(common, &report::measure(&job, &model, strength, &measure, &warnings))?;
+        page::measure(&job, &model, strength, &measure, &warnings)?;
         return Ok(if measure.passes() { Status::Well } else { Status::Errors });
     }
     if job.switches.seed.is_some() {

@@ -51,6 +51,9 @@ pub struct Options {
     /// Print a lower bound and the coverage curve; the rows then go only to -o or into --json
     #[arg(long)]
     pub(super) stats: bool,
+    /// Write the rows and the coverage curve as one web page too
+    #[arg(long, value_name = "FILE")]
+    pub(super) html: Option<PathBuf>,
     /// How the rows are written [default: csv for `-o NAME.csv`, or else table]
     #[arg(long, value_name = "LAYOUT")]
     format: Option<Layout>,
@@ -132,6 +135,10 @@ impl<'a> Job<'a> {
             deadline: options.time.map(|time| start + time),
             switches,
         })
+    }
+
+    pub fn wants_curve(&self) -> bool {
+        self.options.stats || self.options.html.is_some()
     }
 }
 

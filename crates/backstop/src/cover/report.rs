@@ -3,9 +3,10 @@
 use super::generate::Array;
 use super::measure::Measure;
 use super::options::{Job, Layout};
-use super::{Failure, explain, write};
+use super::{Failure, explain, page, write};
 use crate::arguments::Common;
-use crate::terminal::count;
+use crate::report::Finding;
+use crate::terminal::{count, percentage};
 use crate::{json, output};
 use cover::{Coverage, Problem, Setting};
 use formats::Model;
@@ -44,9 +45,10 @@ impl<'a> Warnings<'a> {
         shown.chain(not_shown(findings.len() as u64, "more finding")).collect()
     }
 
-    fn json(&self, others: &[Diagnostic]) -> Value {
+    /// These and `others`, for a report.
+    pub fn with(&self, others: &[Diagnostic]) -> Vec<Finding> {
         let all = self.list.iter().chain(others).take(MAX_IN_JSON);
-        json!(all.map(|it| json::finding(it, None, self.sources)).collect_vec())
+        all.map(|it| Finding::new(it, self.sources)).collect()
     }
 }
 
@@ -82,8 +84,21 @@ pub fn array(
     let broken: HashSet<_> = solution.broken_seeds.iter().map(|it| it.seed).collect();
     let seeds = model.seeds.iter().enumerate().filter(|(index, _)| !broken.contains(index));
     let table = Table::new(model, &array.settled, &seeds.map(|(_, seed)| seed).collect_vec());
-    let curve = job.options.stats.then(|| cover::coverage_curve(&array.problem, &solution.rows));
+    let curve = job.wants_curve().then(|| cover::coverage_curve(&array.problem, &solution.rows));
     let curve = curve.transpose().map_err(|error| explain::failure(model, error))?;
+    let shown = curve.as_deref().filter(|_| job.options.stats);
+    let written = rows(job, model, strength, (array, &table, shown), warnings);
+    written.and(page::array(job, strength, (array, &table, &curve.unwrap_or_default()), warnings))
+}
+
+fn rows(
+    job: &Job,
+    model: &Model,
+    strength: usize,
+    (array, table, curve): (&Array, &Table, Option<&[Coverage]>),
+    warnings: &mut Warnings,
+) -> Result<(), Failure> {
+    let solution = &array.solution;
     if job.common.json {
         let object = json!({
             "parameters": table.header,
@@ -95,9 +110,9 @@ pub fn array(
             "covered": solution.required,
             "lower_bound": solution.lower_bound,
             "impossible_values": settings_json(model, &array.impossible),
-            "findings": warnings.json(&[]),
+            "findings": warnings.with(&[]),
         });
-        return write(job.common, &json::text(with_curve(object, curve.as_deref())));
+        return write(job.common, &json::text(with_curve(object, curve)));
     }
     let wants_statistics = job.options.stats || job.switches.wants_statistics;
     if !wants_statistics || job.common.output.is_some() {
@@ -110,7 +125,7 @@ pub fn array(
         write(job.common, &text)?;
     }
     if wants_statistics {
-        write(&Common { output: None, ..*job.common }, &statistics(job, array, curve.as_deref()))?;
+        write(&Common { output: None, ..*job.common }, &statistics(job, array, curve))?;
     }
     Ok(())
 }
@@ -160,12 +175,6 @@ fn statistics(job: &Job, array: &Array, curve: Option<&[Coverage]>) -> String {
     text
 }
 
-/// Rounded down, so that only all is 100%.
-fn percentage(part: f64, whole: f64) -> String {
-    let share = if whole > 0.0 { part / whole } else { 1.0 };
-    format!("{:.1}%", (share * 1000.0).floor() / 10.0)
-}
-
 fn curve_text(curve: &[Coverage], required: u64, is_weighted: bool) -> String {
     let total_weight = curve.last().map_or(0.0, |last| last.weight);
     let line = |rows: &str, tuples: &str, share: &str, weight: &str| {
@@ -209,6 +218,7 @@ pub fn measure(
     measure: &Measure,
     warnings: &Warnings,
 ) -> String {
+    let curve = measure.curve.as_deref().filter(|_| job.options.stats);
     if job.common.json {
         let object = json!({
             "passed": measure.passes(),
@@ -219,24 +229,30 @@ pub fn measure(
             "tuples": measure.required,
             "covered": measure.covered,
             "missing": measure.missing.iter().map(|tuple| settings_json(model, tuple)).collect_vec(),
-            "findings": warnings.json(&measure.findings),
+            "findings": warnings.with(&measure.findings),
         });
-        return json::text(with_curve(object, measure.curve.as_deref()));
+        return json::text(with_curve(object, curve));
     }
     let colour = job.common.output.is_none() && output::wants_colour(&io::stdout());
     let mut text = warnings.render(&measure.findings, colour);
-    for tuple in measure.missing.iter().take(MAX_SHOWN) {
-        text += &format!(
-            "missing: {}\n",
-            tuple.iter().map(|&it| explain::setting(model, it)).format(", ")
-        );
-    }
+    text.extend(missing(model, measure).take(MAX_SHOWN).map(|tuple| format!("missing: {tuple}\n")));
     text.extend(not_shown(measure.required - measure.covered, "more missing tuple"));
-    text.extend(measure.curve.as_ref().map(|curve| curve_text(curve, measure.required, false)));
+    text.extend(curve.map(|curve| curve_text(curve, measure.required, false)));
+    text + &verdict(strength, measure) + "\n"
+}
+
+/// The tuples that a suite lacks, in words.
+pub fn missing(model: &Model, measure: &Measure) -> impl Iterator<Item = String> {
+    let tuple =
+        |tuple: &Vec<Setting>| tuple.iter().map(|&it| explain::setting(model, it)).join(", ");
+    measure.missing.iter().map(tuple)
+}
+
+pub fn verdict(strength: usize, measure: &Measure) -> String {
     let remarks = [(measure.invalid, "invalid"), (measure.partial, "with open cells")];
     let remarks = remarks.iter().filter(|(rows, _)| *rows > 0);
-    text + &format!(
-        "{}{}: {}{} of {} covered at strength {strength} ({})\n",
+    format!(
+        "{}{}: {}{} of {} covered at strength {strength} ({})",
         count(measure.rows as u64, "row"),
         remarks.map(|(rows, remark)| format!(", {rows} {remark}")).join(""),
         if measure.is_underestimate { "at least " } else { "" },

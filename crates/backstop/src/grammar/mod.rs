@@ -5,7 +5,7 @@ mod report;
 
 use crate::arguments::Common;
 use crate::progress::with_bar;
-use crate::{Refusal, Status, json, output};
+use crate::{Refusal, Status, destination, json, output};
 use language::{Criterion, Files, Format, Language, Programs, Runs, Sentences, Weights};
 use options::Notation;
 pub use options::Options;
@@ -26,7 +26,12 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     let language = Language::new(syntax, options.start.as_deref())?;
     let weights = options.weights.as_ref().map(|path| Weights::read(sources, path, &language));
     let weights = weights.transpose()?;
-    output::check_destination(common, sources)?;
+    let (to_terminal, model) = (Common { output: None, ..*common }, options.emit_model.as_ref());
+    let is_model_only = options.length.is_some() && model.is_some_and(Option::is_none);
+    let folder = common.output.as_deref().filter(|_| !common.json && !is_model_only);
+    folder.map(check_folder).transpose()?;
+    let results = if folder.is_some() { &to_terminal } else { common };
+    destination::check(results, model.and_then(Option::as_deref), sources)?;
     if !common.json {
         output::tell(&report::findings(&language.warnings, sources));
     }
@@ -37,11 +42,8 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
                 if common.json { json::text(serde_json::json!({ "model": model })) } else { model };
             return output::write(common, &text).map(|()| Status::Well);
         };
-        output::check_destination(&Common { output: Some(path.clone()), ..*common }, sources)?;
         output::write_file(path, &model)?;
     }
-    let folder = common.output.as_deref().filter(|_| !common.json);
-    folder.map(check_folder).transpose()?;
 
     let local = if options.paths_only { Criterion::Paths } else { Criterion::Local };
     let wanted = language::Options {
@@ -59,7 +61,6 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     folder.map(|folder| write_folder(folder, &sentences, &options.extension)).transpose()?;
     let runs = options.run.as_ref().map(|it| feed(it, options, &sentences)).transpose()?;
 
-    let to_terminal = Common { output: None, ..*common };
     match &runs {
         _ if common.json => {
             output::write(common, &report::json(&language, &sentences, runs.as_ref(), sources))?
@@ -94,7 +95,7 @@ fn files(options: &Options) -> Result<Files, Refusal> {
 /// Files that are there would be overwritten, or taken for sentences.
 fn check_folder(folder: &Path) -> Result<(), Refusal> {
     if !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-        return Ok(());
+        return destination::make_folder(folder);
     }
     Err(Refusal::Usage(format!(
         "`{}` is not an empty folder; `-o` takes a new or empty one, for a file per sentence",
@@ -103,8 +104,6 @@ fn check_folder(folder: &Path) -> Result<(), Refusal> {
 }
 
 fn write_folder(folder: &Path, sentences: &Sentences, extension: &str) -> Result<(), Refusal> {
-    std::fs::create_dir_all(folder)
-        .map_err(|error| Refusal::Usage(format!("cannot make `{}`: {error}", folder.display())))?;
     let width = sentences.all.len().to_string().len().max(4);
     sentences.all.iter().zip(1..).try_for_each(|(sentence, number)| {
         output::write_file(&folder.join(format!("{number:0width$}.{extension}")), &sentence.text)

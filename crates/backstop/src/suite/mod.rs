@@ -86,6 +86,9 @@ pub struct Run {
     /// A list of tests whose failure is no error, one on each line
     #[arg(long, value_name = "FILE")]
     expected_failures: Option<PathBuf>,
+    /// Write the results as one web page too
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Write the results as JUnit XML too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,

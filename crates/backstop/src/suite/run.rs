@@ -2,16 +2,18 @@
 
 use super::Run;
 use super::expected::ExpectedFailures;
-use super::report::{Report, Section};
+use super::report::{self, Section};
 use super::setup::{OptionSet, check_sizes, option_sets};
 use crate::arguments::Common;
 use crate::output::{tell, warn};
-use crate::{Refusal, Status, output, progress};
+use crate::report::Files;
+use crate::{Refusal, Status, destination, progress};
 use itertools::Itertools;
 use rayon::prelude::*;
 use source::Sources;
 use std::collections::HashMap;
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use suite::{Error, Journal, Record, Test, Verdict};
@@ -27,12 +29,15 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Stat
         options.expected_failures.as_ref().map(|path| ExpectedFailures::read(sources, path, &all));
     let (expected, warnings) = list.transpose()?.unwrap_or_default();
     warn(&warnings, sources);
-    output::check_destination(common, sources)?;
-    output::check_destination(&Common { output: options.junit.clone(), ..*common }, sources)?;
     let folder = options.results.clone().unwrap_or(options.folder.join(suite::PRIVATE_FOLDER));
     let journal = Journal::open(&folder).map_err(|error| {
         Refusal::Usage(format!("{error}\n`--results FOLDER` keeps them elsewhere."))
     })?;
+    let files = Files { html: options.html.clone(), junit: options.junit.clone(), sarif: None };
+    destination::check(common, files.paths(), sources)?;
+    for path in files.paths().chain(common.output.as_deref()) {
+        destination::spare(path, inputs(&all).chain([journal.path()]))?;
+    }
     let sections = sets.iter().map(|set| plan(set, &tests, &journal, options));
     let mut sections: Vec<Section> = sections.try_collect()?;
 
@@ -59,12 +64,18 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Stat
         ran => ran?,
     }
 
-    let report = Report { sections, journal: &journal, expected: &expected };
-    output::write(common, &if common.json { report.json() } else { report.text() })?;
-    if let Some(path) = &options.junit {
-        output::write_file(path, &report.junit())?;
-    }
-    Ok(report.status())
+    let run = report::header(options, &all, sources);
+    let wants_logs = run.shard.is_some() || files.paths().next().is_some();
+    files.write(common, report::results(run, &sections, (&journal, wants_logs), &expected))
+}
+
+/// The files of `tests`, and the headers beside them.
+fn inputs(tests: &[Test]) -> impl Iterator<Item = PathBuf> {
+    let own = tests.iter().flat_map(|test| test.files.iter().map(|file| test.folder.join(file)));
+    let beside =
+        tests.iter().map(|test| &test.folder).unique().flat_map(std::fs::read_dir).flatten();
+    let beside = beside.flatten().map(|entry| entry.path());
+    own.chain(beside.filter(|path| path.extension().is_some_and(|extension| extension == "h")))
 }
 
 fn select<'a>(all: &'a [Test], options: &Run) -> Result<Vec<&'a Test>, Refusal> {

@@ -79,7 +79,7 @@ pub fn read(
 fn readings(text: &str) -> impl Iterator<Item = String> {
     let text = text.trim();
     let unquoted = inside(text, '"', '"').map(|inner| inner.trim().replace("\"\"", "\""));
-    let unguarded = text.strip_prefix('\'').map(str::to_owned);
+    let unguarded = text.strip_prefix('\'').map(|rest| rest.trim_start().to_owned());
     std::iter::once(text.to_owned()).chain(unquoted).chain(unguarded)
 }
 
