@@ -1,5 +1,6 @@
 //! The flow of control, through calls and returns.
 
+use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use remopla::{Model, Point, Target, Time, Var};
 use rustc_hash::FxHashSet;
@@ -103,7 +104,7 @@ impl Graph {
         for rule in &model.rules {
             let writes =
                 rule.assigns.iter().filter(|it| it.time == Time::New && model.is_global(it.var));
-            let writes: Vec<_> = writes.map(|assign| assign.var).collect();
+            let writes: Vec<_> = writes.map(|assign| assign.var).unique().collect();
             if add(&mut modified[self.region(rule.from)], Some(&writes)) {
                 changed.insert(self.region(rule.from));
             }
