@@ -14,6 +14,7 @@ mod intervals;
 mod liveness;
 mod map;
 mod merge;
+mod prune;
 mod range;
 mod remove;
 mod replace;
@@ -38,6 +39,8 @@ const LARGE_WEIGHT: usize = 10_000;
 pub enum Pass {
     /// Drops what cannot be reached, and what cannot reach a chosen label.
     Slice,
+    /// Drops rules that never run, and conditions that never fail.
+    Prune,
     /// Phases I and II: replaces each use by an equal variable or a constant.
     Replace,
     /// Phase III: removes what is never read.
@@ -58,15 +61,17 @@ pub enum Pass {
 
 impl Pass {
     /// All of them.
-    pub const ALL: [Pass; 9] = {
+    pub const ALL: [Pass; 10] = {
         use Pass::*;
-        [Slice, Replace, Remove, Fold, Merge, Narrow, Decide, Share, Forget]
+        [Slice, Prune, Replace, Remove, Fold, Merge, Narrow, Decide, Share, Forget]
     };
 
     /// Its name in options and reports.
     pub fn name(self) -> &'static str {
-        ["slice", "replace", "remove", "fold", "merge", "narrow", "decide", "share", "forget"]
-            [self as usize]
+        [
+            "slice", "prune", "replace", "remove", "fold", "merge", "narrow", "decide", "share",
+            "forget",
+        ][self as usize]
     }
 }
 
@@ -126,6 +131,7 @@ pub fn reduce(model: &Model, options: &Options) -> Result<Reduced, Exhausted> {
     };
     let mut reducer =
         Reducer { options, is_kept, size: Size::of(model), harmless: Default::default(), result };
+    reducer.run(&[Pass::Slice, Pass::Prune])?;
     for round in 0..MAX_ROUNDS {
         let before = reducer.measure();
         reducer.run(&[
@@ -174,6 +180,7 @@ impl Reducer<'_> {
             let harmless = std::mem::take(&mut self.harmless);
             match pass {
                 Pass::Slice => slice::run(model, &self.is_kept, self.options.goals.is_some()),
+                Pass::Prune => prune::run(model),
                 Pass::Replace => {
                     let exact = self.options.exact.filter(|_| is_first);
                     let found;
