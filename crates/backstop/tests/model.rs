@@ -71,7 +71,7 @@ fn reduce_writes_the_model_and_reports_its_size() {
         report["before"],
         json!({"variables": 6, "bits": 41, "points": 16, "heads": ((9 << 17) + (7 << 25)).to_string()})
     );
-    assert_eq!((&report["after"]["variables"], &report["covering"]), (&json!(2), &json!("exact")));
+    assert_eq!((&report["after"]["variables"], &report["covering"]), (&json!(1), &json!("exact")));
     assert_eq!(object(&model("reduce", &output, "--json"))["before"], report["after"]);
     assert_eq!(
         ["done", "still_locked"].map(|it| model("check", &output, &format!("--label {it}")).status),
@@ -106,6 +106,23 @@ fn past_a_limit_the_answer_is_undecided() {
     assert_eq!(on_text("reduce", "a.rem", endless, "--exact --time 0.3").status, 3);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cap_on_the_address_space_ends_in_an_answer() {
+    let folder = tempfile::tempdir().unwrap();
+    let deep = "init main; module void f(int n(16)) { bool wide[60000]; if :: n > 0 -> f(n - 1); :: else -> skip; fi }
+        module void main() { f(2000); hit: skip; }";
+    let huge = "int a[65536](64); init main; main: skip (a[1] == a[2]); hit: skip;";
+    for (text, more, status) in [(deep, "", 1), (huge, "--no-reduce", 3)] {
+        std::fs::write(folder.path().join("a.rem"), text).unwrap();
+        let script =
+            format!("ulimit -v 4000000; exec \"$0\" model check a.rem --label hit --jobs 1 {more}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_backstop")]).current_dir(&folder);
+        assert_eq!(shell.output().unwrap().status.code(), Some(status), "{text}");
+    }
+}
+
 #[test]
 fn labels_may_be_qualified_and_constants_overridden() {
     let pds = "define N 1 global int g(N); (q <a>) q <a> --> p <b> (g = 3)";
@@ -115,6 +132,8 @@ fn labels_may_be_qualified_and_constants_overridden() {
         [0, 1, 0, 1]
     );
     assert_eq!(["--label r:b", "--label p:b -D M=2"].map(status), [2, 2]);
+    let open = pds.replace("define N 1 ", "");
+    assert_eq!(on_text("check", "a.pds", &open, "--label p:b -D N=2").status, 1);
     let program = "void f() begin L: skip; end void main() begin L: skip; end";
     assert_eq!(
         ["L", "main:L", "f:L"].map(|it| on_text(
@@ -138,6 +157,7 @@ fn bad_input_is_named_with_its_line() {
         ("x = -1;", "no unary minus"),
         ("skip (b != b);", "bools have no `!=`"),
         ("xx = 1;", "did you mean `x`?"),
+        ("retrun;", "did you mean `return`?"),
         ("goto nowhere;", "unknown label `nowhere`"),
         ("l: skip; l: skip;", "the label `l` is defined twice"),
         ("later();", "needs a prototype"),
@@ -176,7 +196,6 @@ fn only_the_recursive_fibonacci_of_the_benchmark_fails_its_assertion() {
             "{path:?}"
         );
         // A program that blocked early would be quick to check, and prove nothing.
-        let last = text.lines().rfind(|line| line.starts_with("main_")).unwrap();
-        assert_eq!(status(last.split(':').next().unwrap(), ""), 1, "{path:?}");
+        assert_eq!(status(translate::last_label(&text), ""), 1, "{path:?}");
     }
 }

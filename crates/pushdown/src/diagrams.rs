@@ -16,8 +16,8 @@ pub type Outcome<T> = Result<T, Exhausted>;
 
 /// What a node takes, with its share of the tables.
 const NODE_BYTES: u64 = 40;
-/// The most levels. The library recurses over them.
-const MAX_LEVELS: usize = 1 << 20;
+/// What the library maps for the threads of each set of tables.
+const WORKER_BYTES: u64 = (1024 + 256) << 20;
 /// The nodes and cache entries of the first attempt, which costs nothing to set up.
 const SMALL: (usize, usize) = (1 << 18, 1 << 16);
 const LARGE_CACHE: usize = 1 << 20;
@@ -118,25 +118,37 @@ pub struct Diagrams<'a> {
     capacity: Option<usize>,
 }
 
+/// Whether the process may map this much more. A thread's stack is mapped and never touched.
+fn can_map(bytes: u64) -> bool {
+    let thread = std::thread::Builder::new().stack_size(bytes.try_into().unwrap_or(usize::MAX));
+    thread.spawn(|| ()).is_ok_and(|thread| thread.join().is_ok())
+}
+
 /// Runs `work` with small tables and, if it outgrows those, again with all the memory allowed.
+/// The library aborts where it cannot map its tables, so they are cut to what the system grants.
 pub fn with_diagrams<T>(
     levels: usize,
     effort: &Effort,
     work: impl Fn(&Diagrams) -> Outcome<T>,
 ) -> Outcome<T> {
     thread_local! {
-        static REUSED: BCDDManagerRef = oxidd::bcdd::new_manager(2 * SMALL.0, SMALL.1, 1);
+        /// There is none if it would take the room of the large tables.
+        static SMALL_TABLES: Option<BCDDManagerRef> = can_map(3 * WORKER_BYTES)
+            .then(|| oxidd::bcdd::new_manager(2 * SMALL.0, SMALL.1, 1));
     }
-    let capacity = (effort.memory / NODE_BYTES).min(1 << 30) as usize;
-    if levels > MAX_LEVELS.min(capacity) {
-        return Err(Exhausted::Memory);
-    }
-    if levels < SMALL.0 / 64 && capacity > SMALL.0 {
-        match REUSED.with(|manager| attempt(manager, levels, None, effort, &work)) {
-            Err(Exhausted::Memory) => {}
-            outcome => return outcome,
+    let nodes = |memory: u64| (memory / NODE_BYTES).min(1 << 30) as usize;
+    if levels < SMALL.0 / 64 && nodes(effort.memory) > SMALL.0 {
+        let small = |manager| attempt(manager, levels, None, effort, &work);
+        match SMALL_TABLES.with(Clone::clone).as_ref().map(small) {
+            None | Some(Err(Exhausted::Memory)) => {}
+            Some(outcome) => return outcome,
         }
     }
+    let capacity = std::iter::successors(Some(effort.memory), |memory| Some(memory / 2))
+        .take_while(|&memory| nodes(memory) > levels)
+        .find(|memory| can_map(WORKER_BYTES + memory))
+        .map(nodes)
+        .ok_or(Exhausted::Memory)?;
     let manager = oxidd::bcdd::new_manager(capacity, LARGE_CACHE.min(capacity / 4 + 1), 1);
     attempt(&manager, levels, Some(capacity), effort, &work)
 }
@@ -230,6 +242,7 @@ impl Diagrams<'_> {
 
     /// Whether `bytes` more would fit into the memory allowed.
     pub fn has_room_for(&self, bytes: usize) -> bool {
-        self.effort.nodes.load(Relaxed) * NODE_BYTES + bytes as u64 <= self.effort.memory
+        let memory = self.capacity.map_or(self.effort.memory, |nodes| nodes as u64 * NODE_BYTES);
+        self.effort.nodes.load(Relaxed) * NODE_BYTES + bytes as u64 <= memory
     }
 }

@@ -4,7 +4,8 @@
 //! and comparisons stay small at any width. Whatever is used as an index comes before the arrays.
 //! The locals of different modules share levels.
 
-use crate::diagrams::Level;
+use crate::Exhausted;
+use crate::diagrams::{Level, Outcome};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use remopla::{Expr, Frame, Kind, Model, Var};
@@ -15,6 +16,9 @@ use std::cmp::Reverse;
 /// an array is interleaved if its cells are wider than this, or are few for their width.
 const WIDEST_WHOLE_CELL: u32 = 10;
 const CELLS_PER_BIT: usize = 4;
+
+/// The most levels. The library recurses over them.
+pub const MAX_LEVELS: usize = 1 << 20;
 
 /// Each bit has a level for each of these, in this order.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,6 +59,13 @@ struct Slot {
     is_array: bool,
     /// How many of its low bits select a cell somewhere.
     index_bits: u32,
+}
+
+impl Slot {
+    /// The levels of each bit.
+    fn versions(&self) -> usize {
+        if self.is_local { 4 } else { 3 }
+    }
 }
 
 /// Which variables meet, and which are indices.
@@ -152,8 +163,12 @@ impl<'a> Uses<'a> {
 }
 
 impl Layout {
-    pub fn new(model: &Model) -> Layout {
+    pub fn new(model: &Model) -> Outcome<Layout> {
         let groups = Uses::new(model).groups();
+        let levels = |slot: &Slot| slot.count * slot.width as usize * slot.versions();
+        if groups.iter().flatten().map(levels).sum::<usize>() > MAX_LEVELS {
+            return Err(Exhausted::Memory);
+        }
         // Each bit of each slot, under a key that sorts it into its place.
         let mut order = Vec::new();
         for (number, slots) in groups.iter().enumerate() {
@@ -187,9 +202,9 @@ impl Layout {
                     bits[cell * variable.width() as usize + bit as usize] = layout.levels as Level;
                 }
             }
-            layout.levels += if slot.is_local { 4 } else { 3 };
+            layout.levels += slot.versions();
         }
-        layout
+        Ok(layout)
     }
 
     /// The first level of each bit of `var`.

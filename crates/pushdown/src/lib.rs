@@ -18,9 +18,12 @@ pub use equalities::Class;
 
 use layout::Layout;
 use remopla::{Model, Point, Witness};
+use rustc_hash::FxHashSet;
 use search::{History, Search};
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
+
+const STACK_BYTES_PER_LEVEL: usize = 512;
 
 /// When to give up, and how far the work has come.
 #[derive(Debug)]
@@ -59,9 +62,19 @@ pub enum Verdict {
     Reachable(Option<Witness>),
 }
 
+/// The stack that a thread needs to search `model`: an operation recurses once for each level.
+pub fn stack_bytes(model: &Model) -> usize {
+    let bits = model.variables.iter().map(|variable| variable.bits()).sum::<u64>() as usize;
+    (4 * bits).min(layout::MAX_LEVELS) * STACK_BYTES_PER_LEVEL
+}
+
 /// Decides whether any of `goals` is reachable.
 pub fn check(model: &Model, goals: &[Point], effort: &Effort) -> Result<Verdict, Exhausted> {
-    let layout = Layout::new(model);
+    let is_goal: FxHashSet<_> = goals.iter().collect();
+    if !model.forward_order().iter().any(|point| is_goal.contains(point)) {
+        return Ok(Verdict::Unreachable);
+    }
+    let layout = Layout::new(model)?;
     diagrams::with_diagrams(layout.levels, effort, |diagrams| {
         let mut search = Search::new(model, &layout, diagrams, History::WhileSmall, true)?;
         let Some(mut found) = search.run(goals)? else { return Ok(Verdict::Unreachable) };
@@ -77,7 +90,7 @@ pub fn check(model: &Model, goals: &[Point], effort: &Effort) -> Result<Verdict,
 /// For each point, the scalars that are equal or constant in all of its reachable states; or
 /// nothing, if it has none.
 pub fn equalities(model: &Model, effort: &Effort) -> Result<Vec<Option<Vec<Class>>>, Exhausted> {
-    let layout = Layout::new(model);
+    let layout = Layout::new(model)?;
     diagrams::with_diagrams(layout.levels, effort, |diagrams| {
         let mut search = Search::new(model, &layout, diagrams, History::Dropped, false)?;
         search.run(&[])?;

@@ -4,8 +4,11 @@ use crate::diagrams::{Bdd, Level, Outcome};
 use crate::layout::Version::{self, Callee, Current, Entry, Next};
 use crate::relation::{Case, Space};
 use crate::search::{Cause, Role, Search};
-use remopla::{MAX_TRACE_STEPS, Move, Run, Target, Valuation, Value, Var, Witness};
+use remopla::{
+    MAX_TRACE_STEPS, MAX_TRACE_VALUES, Move, Run, Target, Valuation, Value, Var, Witness,
+};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 /// A value for every level.
 type State = Vec<bool>;
@@ -19,13 +22,22 @@ struct Walker<'a> {
     /// Those that are still to be walked: the run, the summary and the member.
     unwalked: Vec<(usize, usize, State)>,
     moves: usize,
+    /// The cells of all valuations so far.
+    values: Cell<usize>,
 }
 
 /// A witness for the states in the set `found`, unless it is too long.
 pub fn extract(search: &Search, found: usize) -> Outcome<Option<Witness>> {
     let (space, runs) = (search.space, FxHashMap::default());
-    let mut walker =
-        Walker { search, space, witness: Witness::default(), runs, unwalked: Vec::new(), moves: 0 };
+    let mut walker = Walker {
+        search,
+        space,
+        witness: Witness::default(),
+        runs,
+        unwalked: Vec::new(),
+        moves: 0,
+        values: 0.into(),
+    };
     let (mut set, mut state) = (found, some_member(&search.sets[found].additions[0].0));
     let (mut callee, mut popped) = (None, None);
     // First the frames that have not returned, from the goal back to the start.
@@ -57,7 +69,7 @@ pub fn extract(search: &Search, found: usize) -> Outcome<Option<Witness>> {
     while let Some((run, summary, member)) = walker.unwalked.pop() {
         walker.walk(run, summary, member, None)?;
     }
-    Ok((walker.moves <= MAX_TRACE_STEPS).then_some(walker.witness))
+    Ok(walker.has_room().then_some(walker.witness))
 }
 
 fn some_member(states: &Bdd) -> State {
@@ -81,9 +93,16 @@ impl<'a> Walker<'a> {
     }
 
     fn valuation(&self, vars: &[Var], state: &[bool]) -> Valuation {
-        vars.iter()
-            .map(|&var| (var, self.space.layout.value(self.space.model, var, state)))
-            .collect()
+        vars.iter().map(|&var| (var, self.value(var, state))).collect()
+    }
+
+    fn value(&self, var: Var, state: &[bool]) -> Vec<u64> {
+        self.values.update(|values| values + self.space.model[var].count());
+        self.space.layout.value(self.space.model, var, state)
+    }
+
+    fn has_room(&self) -> bool {
+        self.moves <= MAX_TRACE_STEPS && self.values.get() <= MAX_TRACE_VALUES
     }
 
     /// Why `state` was first added to `set`.
@@ -119,7 +138,7 @@ impl<'a> Walker<'a> {
         let (model, sets) = (self.space.model, &self.search.sets);
         let mut moves = Vec::new();
         let context = sets[set].context;
-        while self.moves <= MAX_TRACE_STEPS {
+        while self.has_room() {
             self.space.diagrams.step()?;
             match *self.cause(set, &state) {
                 Cause::Rule { source, rule, ref case } if sets[source].context == context => {
@@ -147,10 +166,10 @@ impl<'a> Walker<'a> {
     }
 
     fn use_of(&self, rule: usize, after: &[bool], callee: Option<usize>) -> Move {
-        let Space { model, layout, .. } = self.space;
+        let model = self.space.model;
         let rule = &model.rules[rule];
         let choices = rule.assigns.iter().filter_map(|assign| match assign.value {
-            Value::Any(choice) => Some((choice, layout.value(model, assign.var, after))),
+            Value::Any(choice) => Some((choice, self.value(assign.var, after))),
             Value::Is(_) => None,
         });
         let moved = rule.to.next().filter(|_| !model.keeps_frame(rule));

@@ -1,8 +1,12 @@
 //! Integers as vectors of diagrams, in two's complement. Each result is as long as its value needs,
 //! so nothing wraps.
 
+use crate::Exhausted;
 use crate::diagrams::{Bdd, Diagrams, Outcome};
 use remopla::{MAX_SHIFT, Op};
+
+/// The most bits in an operand. Only a chain of shifts or products gets near it.
+const MAX_LENGTH: usize = 1 << 13;
 
 /// The bits, least significant first. The last is the sign, and repeats for ever.
 #[derive(Clone)]
@@ -98,6 +102,9 @@ impl Diagrams<'_> {
 
     /// The result of an arithmetic operator, and where it is defined.
     pub fn compute(&self, op: Op, left: &Word, right: &Word) -> Outcome<(Word, Bdd)> {
+        if left.0.len().max(right.0.len()) > MAX_LENGTH {
+            return Err(Exhausted::Memory);
+        }
         let value = match op {
             Op::BitOr => left.zip(right, Bdd::or)?,
             Op::BitXor => left.zip(right, Bdd::xor)?,

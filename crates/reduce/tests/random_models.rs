@@ -1,6 +1,6 @@
 //! The symbolic checker and the reducer against the explicit checker, on random models.
 //!
-//! `RANDOM_MODELS=10000` sets how many, and `FIRST_MODEL=N` the first seed.
+//! `RANDOM_MODELS=10000` and `WIDER_MODELS=N` set how many, and `FIRST_MODEL=N` the first seed.
 
 mod support;
 
@@ -8,11 +8,7 @@ use backstop_reduce::{Options, Pass};
 use itertools::Itertools;
 use rayon::prelude::*;
 use remopla::{Expr, Kind, Model, Op, Point, Time, Value};
-use support::{check, random, reached_labels, remopla, rewritten};
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
+use support::{check, random, reached_labels, remopla, rewritten, setting};
 
 /// Gives the numbers of unreachable and of reachable labels.
 fn compare(seed: u64) -> Result<[usize; 2], String> {
@@ -20,10 +16,12 @@ fn compare(seed: u64) -> Result<[usize; 2], String> {
     let (truth, labels) = (reached_labels(&model), model.labels().collect_vec());
     let mut random = fastrand::Rng::with_seed(!seed);
     let some_passes = Pass::ALL.into_iter().filter(|_| random.bool()).collect_vec();
+    let all_but_prune = Pass::ALL.into_iter().filter(|&it| it != Pass::Prune).collect_vec();
     let chosen = *random.choice(&labels).unwrap();
     for &(label, point) in &labels {
-        let extra = (label == chosen.0).then_some(&some_passes[..]);
-        for passes in [&[][..], &Pass::ALL].into_iter().chain(extra) {
+        // `prune` leaves little of many small models, and so would hide faults in the others.
+        let extra = (label == chosen.0).then_some([&some_passes[..], &all_but_prune]);
+        for passes in [&[][..], &Pass::ALL].into_iter().chain(extra.into_iter().flatten()) {
             let verdict = check(&model, &[point], passes);
             if verdict != Ok(truth.contains(label)) {
                 return Err(format!("`check` of {label} after {passes:?} gave {verdict:?}"));
@@ -62,9 +60,39 @@ fn compare(seed: u64) -> Result<[usize; 2], String> {
     Ok([labels.len() - truth.len(), truth.len()])
 }
 
+/// The same model with integers too wide to list, checked with and without the reductions.
+fn compare_wider(seed: u64) -> Result<[usize; 2], String> {
+    let wider = [("BITS 2", "BITS 4"), ("(3)", "(6)"), (" 3)", " 13)"), ("<<", "+"), ("*", "-")];
+    let text = wider.iter().fold(random::model(seed), |text, (old, new)| text.replace(old, new));
+    let model = remopla(&text);
+    let written = rewritten(&model, &Options::default()).0;
+    let mut counts = [0; 2];
+    for (label, point) in model.labels() {
+        let plain = check(&model, &[point], &[])?;
+        if [
+            check(&model, &[point], &Pass::ALL)?,
+            check(&written, &written.clone().locate(label), &[])?,
+        ] != [plain; 2]
+        {
+            return Err(format!("{label} is changed in:\n{text}"));
+        }
+        counts[usize::from(plain)] += 1;
+    }
+    Ok(counts)
+}
+
 #[test]
 fn checking_and_reducing_agree_with_the_explicit_checker_on_every_label() {
-    let (first, count) = (setting("FIRST_MODEL", 0), setting("RANDOM_MODELS", 400));
+    compare_all(setting("RANDOM_MODELS", 400), compare);
+}
+
+#[test]
+fn reducing_changes_no_verdict_at_wider_integers() {
+    compare_all(setting("WIDER_MODELS", 60), compare_wider);
+}
+
+fn compare_all(count: u64, compare: fn(u64) -> Result<[usize; 2], String>) {
+    let first = setting("FIRST_MODEL", 0);
     let attempt = |seed| {
         let outcome = std::panic::catch_unwind(|| compare(seed)).unwrap_or(Err("a panic".into()));
         outcome

@@ -3,6 +3,7 @@
 mod support;
 
 use backstop_reduce::{Answer, Covering, Options, Pass, Pass::*};
+use itertools::Itertools;
 use remopla::{Model, Size};
 use support::{check, remopla, rewritten};
 
@@ -88,6 +89,69 @@ fn each_further_reduction_does_its_part_alone() {
     assert!(text("int x; x = x + 1; x = x + 2; hit: skip;", Merge, None).contains("x = x + 3"));
     assert!(!text("int x; hit: skip; skip; x = 77;", Slice, Some("hit")).contains("77"));
     assert!(text("int x, y; y = x; skip (y > 1);", Forget, None).contains("y = x, x = undef"));
+}
+
+#[test]
+fn pruning_tells_calls_and_cells_apart() {
+    let text = "int heap[4]; init main;
+        module void put(int at, int value) { if :: at == 0 -> heap[0] = 77; :: else -> heap[at] = value; fi }
+        module void main() { int x, y; put(1, x); put(2, y);
+            if :: heap[1] != x -> x = 77; :: heap[2] != x -> x = 55; fi }";
+    let written = remopla::write(&reduced(text, &[Prune], None));
+    assert!(!written.contains("77") && !written.contains("at !="), "{written}");
+    assert!(written.contains("heap[2] != x") && !written.contains("heap[1] != x"), "{written}");
+}
+
+#[test]
+fn pruning_keeps_the_order_of_values_round_a_loop_at_any_width() {
+    for (test, is_kept) in [("low > first || low > high", false), ("low < first", true)] {
+        let body = format!(
+            "int first(40), low(40), high(40); first = low; skip (low <= high);
+            do :: low > 0 -> low = low - 1; :: true -> high = high + 3; :: true -> break; od
+            skip ({test}); high = 77;"
+        );
+        let written = remopla::write(&reduced(&main_of(&body), &[Prune], None));
+        assert_eq!(written.contains("77"), is_kept, "{written}");
+    }
+}
+
+/// Past a limit an analysis must know less, and never something false.
+#[test]
+fn labels_stay_reachable_past_the_limits_of_the_analyses() {
+    let each = |count, join, text: &str| {
+        (0..count).map(|at| text.replace('@', &at.to_string())).join(join)
+    };
+    let globals = each(150, " ", "int g@(2);");
+    let cells = each(70, ", ", "a[@] = 1");
+    let (clear, set) = (each(150, ", ", "g@ = 0"), each(150, ", ", "g@ = 1"));
+    let rotate = (1..150).map(|at| format!("g{at} = g{}", at - 1)).join(", ");
+    for (callee, body) in [
+        (
+            format!("if :: g0 == 0 -> {cells}, g0 = 1; fi"),
+            "g0 = 0; f(); skip (g0 == 1 && a[3] == 1);".into(),
+        ),
+        (
+            format!("if :: g149 == 0 -> {set}; fi"),
+            format!("{clear}; f(); skip ({});", each(150, " && ", "g@ == 1")),
+        ),
+        (
+            "skip;".into(),
+            format!("{clear}; do :: g149 == 0 -> {rotate}, g0 = 1; :: else -> break; od"),
+        ),
+        (
+            "if :: g0 == 0 -> f(); g1 = 1; :: true -> skip; fi".into(),
+            "g0 = 0, g1 = 0; f(); skip (g1 == 1);".into(),
+        ),
+    ] {
+        let mut model = remopla(&format!(
+            "{globals} int a[70](2); init main; module void f() {{ {callee} }}
+            module void main() {{ {body} hit: skip; }}"
+        ));
+        let goals = model.locate("hit");
+        for passes in [&Pass::ALL[..], &[Prune], &[Replace, Remove], &[Narrow], &[Share]] {
+            assert_eq!(check(&model, &goals, passes), Ok(true), "{passes:?}: {callee} {body}");
+        }
+    }
 }
 
 #[test]

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 
 /// The most steps in a trace.
 pub const MAX_TRACE_STEPS: usize = 2_000_000;
+/// The most cells whose values a trace holds, in its steps and its frames.
+pub const MAX_TRACE_VALUES: usize = 20_000_000;
 /// From this many steps on, a call that was already run from the same values is not run again.
 const STEPS_IN_FULL: usize = 100_000;
 
@@ -31,7 +33,7 @@ pub struct Step {
 /// Why there is no trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReplayError {
-    /// It has over [`MAX_TRACE_STEPS`] steps.
+    /// It has over [`MAX_TRACE_STEPS`] steps, or over [`MAX_TRACE_VALUES`] values.
     TooLong,
     /// The witness is no path to the label: it fails at this line.
     Blocked(u32),
@@ -53,6 +55,7 @@ pub fn replay(
         overwritten: Vec::new(),
         changed: Vec::new(),
         steps: Vec::new(),
+        copied: 0,
     };
     machine.set_all(machine.chosen(&model.globals, &witness.globals));
     let mut finished = FxHashMap::default();
@@ -92,6 +95,8 @@ struct Machine<'a> {
     /// What the next step shows.
     changed: Vec<Var>,
     steps: Vec<Step>,
+    /// The cells of all snapshots so far.
+    copied: usize,
 }
 
 impl Machine<'_> {
@@ -107,7 +112,7 @@ impl Machine<'_> {
     ) -> Result<(), ReplayError> {
         let mut open = vec![(witness.runs[root].moves.iter(), None)];
         while let Some((moves, call)) = open.last_mut() {
-            if self.steps.len() > MAX_TRACE_STEPS {
+            if self.steps.len() > MAX_TRACE_STEPS || self.copied > MAX_TRACE_VALUES {
                 return Err(ReplayError::TooLong);
             }
             let Some(next) = moves.next() else {
@@ -191,7 +196,8 @@ impl Machine<'_> {
             Target::Step(next) => self.top = Some(next),
             Target::Return => self.pop(),
             Target::Call { entry, resume } => {
-                self.stack.push((resume, self.snapshot(model.locals(resume).iter().copied())));
+                let saved = self.snapshot(model.locals(resume).iter().copied());
+                self.stack.push((resume, saved));
                 self.enter(entry, pushed);
             }
         }
@@ -280,7 +286,8 @@ impl Machine<'_> {
         vars.iter().map(|&var| (var, value(var))).collect()
     }
 
-    fn snapshot(&self, vars: impl Iterator<Item = Var>) -> Valuation {
+    fn snapshot(&mut self, vars: impl Iterator<Item = Var>) -> Valuation {
+        let vars = vars.inspect(|&var| self.copied += self.model[var].count());
         vars.map(|var| (var, self.values[var.index()].clone())).collect()
     }
 

@@ -41,6 +41,11 @@ impl Size {
         size
     }
 
+    /// The most bits that are in scope at one point.
+    pub fn widest_scope(&self) -> u64 {
+        self.points_by_bits.keys().next_back().copied().unwrap_or(0)
+    }
+
     /// The sum, over points, of the valuations of the globals and the point's locals, in decimal.
     pub fn heads(&self) -> String {
         let heads = self.points_by_bits.iter();
@@ -49,7 +54,7 @@ impl Size {
 
     /// The heads to two digits, such as `2.0e20`, or in full below a million.
     pub fn heads_roughly(&self) -> String {
-        let most = self.points_by_bits.keys().next_back().copied().unwrap_or(0);
+        let most = self.widest_scope();
         let share =
             |(&bits, &points): (&u64, &usize)| points as f64 * (-((most - bits) as f64)).exp2();
         let scaled: f64 = self.points_by_bits.iter().map(share).sum();

@@ -6,7 +6,6 @@ use clap::Parser;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 #[derive(Parser)]
 enum Job {
@@ -17,8 +16,11 @@ enum Job {
         /// The seconds after which a run is left out
         #[arg(long, default_value = "20")]
         time: String,
+        /// Ask for the end of `main`, which is reachable, and not for a failed assertion
+        #[arg(long)]
+        end: bool,
     },
-    /// Time `model reduce` on models of up to 100,000 statements
+    /// Measure `model reduce` and `model check` on up to 100,000 statements, with GNU time
     Growth,
     /// Time `model check` and Moped 1.0.15 on the examples in a folder
     Moped { moped: PathBuf, examples: PathBuf },
@@ -30,7 +32,7 @@ fn main() {
         Job::Translate { program, bits } => {
             print!("{}", translate::translate(&read(&program), bits))
         }
-        Job::Reduction { time } => reduction(&folder.path().join("model.rem"), &time),
+        Job::Reduction { time, end } => reduction(&folder.path().join("model.rem"), &time, end),
         Job::Growth => growth(folder.path()),
         Job::Moped { moped, examples } => against_moped(&moped, &examples),
     }
@@ -52,32 +54,40 @@ fn backstop(job: &str, model: &Path) -> Command {
     command
 }
 
-/// The exit status, the output, and the least seconds of up to five runs within half a second.
-fn timed(command: &mut Command) -> (i32, String, f64) {
-    let (first, mut least) = (Instant::now(), f64::MAX);
-    for run in 1.. {
-        let started = Instant::now();
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        least = least.min(started.elapsed().as_secs_f64());
-        if run == 5 || first.elapsed().as_secs_f64() > 0.5 {
-            let status = output.status.code().filter(|&status| status != 2);
-            let status = status.unwrap_or_else(|| panic!("{command:?}: {output:?}"));
-            return (status, String::from_utf8_lossy(&output.stdout).into(), least);
-        }
-    }
-    unreachable!()
+/// The processor time of all children that have ended, which Linux gives in hundredths of a second.
+fn children_seconds() -> f64 {
+    let status = read("/proc/self/stat".as_ref());
+    let fields = status.rsplit(") ").next().unwrap().split(' ');
+    fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }
 
-fn reduction(model: &Path, limit: &str) {
+/// The exit status, the output, and the mean processor time of runs that take 0.1 s together.
+fn timed(command: &mut Command) -> (i32, String, f64) {
+    let (before, mut runs) = (children_seconds(), 0.0);
+    loop {
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let seconds = children_seconds() - before;
+        runs += 1.0;
+        if seconds >= 0.1 {
+            let status = output.status.code().filter(|&status| status != 2);
+            let status = status.unwrap_or_else(|| panic!("{command:?}: {output:?}"));
+            return (status, String::from_utf8_lossy(&output.stdout).into(), seconds / runs);
+        }
+    }
+}
+
+fn reduction(model: &Path, limit: &str, end: bool) {
     println!("| Program | 4 bits | 5 bits | 6 bits | 7 bits | 8 bits |\n|---|---|---|---|---|---|");
     let mut pairs = Vec::new();
     for program in programs() {
         let mut is_over = [false; 2];
         let mut cell = |bits| {
-            std::fs::write(model, translate::translate(&read(&program), bits)).unwrap();
+            let text = translate::translate(&read(&program), bits);
+            std::fs::write(model, &text).unwrap();
+            let label = if end { translate::last_label(&text) } else { translate::FAILURE };
             let runs = [0, 1].map(|side| {
                 let mut command = backstop("check", model);
-                command.args(["--label", translate::FAILURE, "--time", limit]);
+                command.args(["--label", label, "--time", limit]);
                 command.args((side == 0).then_some("--no-reduce"));
                 // What ran out of time at one width is not tried at the next.
                 let run = (!is_over[side]).then(|| timed(&mut command)).filter(|run| run.0 != 3);
@@ -146,21 +156,30 @@ fn large_programs(size: usize) -> [(&'static str, String); 3] {
     ]
 }
 
+/// The processor time and the peak memory of one run that comes to an answer.
+fn cost(command: &Command) -> String {
+    let mut time = Command::new("time");
+    time.args(["-q", "-f", "%U %S %M"]).arg(command.get_program()).args(command.get_args());
+    let output = time.output().expect("GNU time");
+    assert!(matches!(output.status.code(), Some(0 | 1)), "{command:?}: {output:?}");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let figures = errors.lines().last().unwrap().split(' ').map(|it| it.parse::<f64>().unwrap());
+    let (user, system, kibibytes) = figures.collect_tuple().unwrap();
+    format!("{:.2} s, {:.0} MiB", user + system, kibibytes / 1024.0)
+}
+
 fn growth(folder: &Path) {
-    println!("| Shape | Statements | Every label | One label |\n|---|---|---|---|");
+    println!("| Shape | Statements | `reduce` | `check` |\n|---|---|---|---|");
     let (model, reduced) = (folder.join("model.rem"), folder.join("reduced.rem"));
     for (shape, size) in (0..3).cartesian_product([1000, 10_000, 100_000]) {
         let (name, program) = &large_programs(size)[shape];
         let text = translate::translate(program, 8);
         std::fs::write(&model, &text).unwrap();
-        let times = [&[][..], &["--label", translate::FAILURE]].map(|label| {
-            format!(
-                "{:.2} s",
-                timed(backstop("reduce", &model).arg("-o").arg(&reduced).args(label)).2
-            )
-        });
+        let reducing = cost(backstop("reduce", &model).arg("-o").arg(&reduced));
+        std::fs::write(&model, translate::translate(program, 3)).unwrap();
+        let checking = cost(backstop("check", &model).args(["--label", translate::FAILURE]));
         let statements = text.lines().filter(|line| line.contains(": ")).count();
-        println!("| {name} | {statements} | {} |", times.join(" | "));
+        println!("| {name} | {statements} | {reducing} | {checking} |");
     }
 }
 

@@ -55,6 +55,12 @@ pub fn translate(program: &str, bits: u32) -> String {
     translator.model(bits)
 }
 
+/// The label of the last statement of `main`, in the Remopla for a program.
+pub fn last_label(model: &str) -> &str {
+    let line = model.lines().rfind(|line| line.starts_with("main_")).expect("a `main`");
+    line.split(':').next().unwrap_or(line)
+}
+
 impl<'a> Translator<'a> {
     fn model(&self, bits: u32) -> String {
         let mut globals = self.statics.iter().map(|name| format!("static_{name}")).collect_vec();

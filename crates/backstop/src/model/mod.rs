@@ -15,12 +15,13 @@ use reduce::{Answer, Undecided};
 use remopla::{Format, Model, Point, Size};
 use serde_json::json;
 use source::Sources;
-use std::io::Write;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// Generated models are large.
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// The most bits in scope for which the heads are written in full.
+const MAX_JSON_BITS: u64 = 1 << 19;
 
 pub fn run(sources: &mut Sources, common: &Common, command: &Command) -> Result<Status, Refusal> {
     match command {
@@ -34,8 +35,7 @@ fn read(sources: &mut Sources, common: &Common, options: &Shared) -> Result<Mode
     let file =
         sources.read_up_to(path, MAX_FILE_BYTES).map_err(|error| load::unreadable(path, error))?;
     output::check_destination(common, sources)?;
-    remopla::read(sources, file, Format::of(path), defines)
-        .map_err(|error| Refusal::Input(vec![*error]))
+    remopla::read(sources, file, Format::of(path), defines).map_err(Refusal::Input)
 }
 
 fn locate(model: &mut Model, options: &Shared, label: &str) -> Result<Vec<Point>, Refusal> {
@@ -44,7 +44,8 @@ fn locate(model: &mut Model, options: &Shared, label: &str) -> Result<Vec<Point>
         return Ok(points);
     }
     let bare = label.rsplit(':').next().unwrap_or(label);
-    let nearest = source::nearest(bare, model.labels().map(|(label, _)| label));
+    let labels = || model.labels().map(|(label, _)| label);
+    let nearest = labels().find(|&known| known == bare).or_else(|| source::nearest(bare, labels()));
     let hint = nearest.map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
     Err(Refusal::Usage(format!("unknown label `{label}` in `{}`{hint}", options.path.display())))
 }
@@ -68,9 +69,8 @@ fn check(sources: &mut Sources, common: &Common, options: &Check) -> Result<Stat
     let goals = locate(&mut model, shared, label)?;
     let passes = if *no_reduce { Vec::new() } else { shared.passes() };
     let (model, timed_out) = (Arc::new(model), Err(Undecided::Exhausted(Exhausted::Time)));
-    let own = model.clone();
-    let answer = watch::within_limits(shared, started, move |effort| {
-        reduce::check(&own, &goals, &passes, effort)
+    let answer = watch::within_limits(shared, started, model.clone(), move |model, effort| {
+        reduce::check(model, &goals, &passes, effort)
     })?;
     let (status, text) = match answer.unwrap_or(timed_out) {
         Ok(Answer::Unreachable) if common.json => {
@@ -110,14 +110,19 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
     }
     let mut model = read(sources, common, shared)?;
     let (before, mut goals) = (Size::of(&model), Vec::new());
+    if common.json && before.widest_scope() > MAX_JSON_BITS {
+        return Err(Refusal::Usage(format!(
+            "with over {MAX_JSON_BITS} bits in scope, `heads` has too many digits; leave out `--json`"
+        )));
+    }
     for label in labels {
         // A label is kept as a whole, in every control state.
         goals.extend(locate(&mut model, shared, label.rsplit(':').next().unwrap_or(label))?);
     }
-    let reduced = watch::within_limits(shared, started, move |effort| {
+    let reduced = watch::within_limits(shared, started, model.into(), move |model, effort| {
         let goals = Some(goals).filter(|goals| !goals.is_empty());
         reduce::reduce(
-            &model,
+            model,
             &reduce::Options { passes, goals, exact: exact.then_some(effort), steps },
         )
     })?;
@@ -127,7 +132,7 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
         Ok(reduced) => reduced,
         Err(limit) => {
             let (name, reason) = explain(Undecided::Exhausted(limit));
-            let _ = writeln!(std::io::stderr(), "nothing was written: {reason}");
+            output::tell(&format!("nothing was written: {reason}"));
             if common.json {
                 output::write(&to_terminal, &json::text(json!({"undecided": name})))?;
             }
@@ -138,7 +143,7 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
     // What is reported is the size of the text, read as any other model is.
     let written = sources.add("the reduced model", &text);
     let written = remopla::read(sources, written, Format::Remopla, &[]);
-    let after = Size::of(&written.map_err(|error| Refusal::Input(vec![*error]))?);
+    let after = Size::of(&written.map_err(Refusal::Input)?);
     let report = report::Report { before, after, reduced: &reduced, is_exact: exact };
     match (&common.output, common.json) {
         (Some(path), is_json) => {
@@ -148,7 +153,7 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
         (None, true) => output::write(common, &report.json(Some(&text)))?,
         (None, false) => {
             output::write(common, &text)?;
-            let _ = std::io::stderr().write_all(report.text().as_bytes());
+            output::tell(&report.text());
         }
     }
     Ok(Status::Well)

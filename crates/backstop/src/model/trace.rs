@@ -2,7 +2,7 @@
 
 use crate::terminal::count;
 use itertools::Itertools;
-use remopla::{Kind, MAX_TRACE_STEPS, Model, Step, Var};
+use remopla::{Kind, Model, Step, Var};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -59,9 +59,7 @@ pub fn json(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
 
 pub fn text(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
     let Some(steps) = steps else {
-        return format!(
-            "`{label}` is reachable, by a trace of over {MAX_TRACE_STEPS} steps, which is not shown\n"
-        );
+        return format!("`{label}` is reachable, by a trace that is too large to replay or show\n");
     };
     let row = |(number, step): (usize, &Step)| {
         let Shown { line, module, label, depth, values, repeats } = shown(model, step);
@@ -79,10 +77,7 @@ pub fn text(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
     let heading = ["step", "line", "depth", "at", "values"].map(String::from);
     let rows = [heading].into_iter().chain(steps.iter().enumerate().map(row)).collect_vec();
     let length = count(steps.len() as u64 - 1, "step");
-    format!(
-        "{}`{label}` is reachable in {length}, which were replayed on the model\n",
-        table(&rows)
-    )
+    format!("{}`{label}` is reachable in {length}, replayed on the model\n", table(&rows))
 }
 
 pub fn table(rows: &[[String; 5]]) -> String {

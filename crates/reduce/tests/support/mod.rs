@@ -7,11 +7,23 @@ use backstop_reduce::{Answer, Options, Pass, Reduced};
 use remopla::{Format, Model, Point};
 use std::collections::BTreeSet;
 
-pub fn parse(text: &str, format: Format) -> Model {
+/// A number from the environment.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+/// The model, or each error's line and message.
+pub fn read(text: &str, format: Format) -> Result<Model, Vec<(usize, String)>> {
     let mut sources = source::Sources::default();
     let file = sources.add("model", text);
-    remopla::read(&sources, file, format, &[])
-        .unwrap_or_else(|error| panic!("{}\n{text}", error.render(&sources, false)))
+    let errors = |all: Vec<source::Diagnostic>| {
+        all.into_iter().map(|error| (sources.line(error.span()), error.message)).collect()
+    };
+    remopla::read(&sources, file, format, &[]).map_err(errors)
+}
+
+pub fn parse(text: &str, format: Format) -> Model {
+    read(text, format).unwrap_or_else(|errors| panic!("{errors:?}\n{text}"))
 }
 
 pub fn remopla(text: &str) -> Model {

@@ -7,6 +7,7 @@ use crate::{Cells, Frame, Kind, Variable};
 use source::Diagnostic;
 
 const MAX_WIDTH: i128 = 64;
+const MAX_FIELDS: usize = 4096;
 /// The largest array index and bound of a quantifier.
 pub const MAX_INDEX: i128 = u32::MAX as i128;
 
@@ -43,38 +44,53 @@ pub struct Signature<'a> {
     pub result: Option<(Shape, Object)>,
 }
 
-pub fn unknown_define(defines: &[(String, i128)], own: &[&str], at: Token) -> Parsed<()> {
-    match defines.iter().find(|(name, _)| !own.contains(&name.as_str())) {
-        Some((name, _)) => Err(Diagnostic::unknown(at.span, "constant", name, own.iter().copied())
-            .here("the file defines no such constant to override")
-            .into()),
-        None => Ok(()),
-    }
+pub fn unknown_define(name: &str, own: &[&str], at: Token) -> Box<Diagnostic> {
+    Diagnostic::unknown(at.span, "constant", name, own.iter().copied())
+        .here("`-D` gives it, but the file neither defines nor uses it")
+        .into()
 }
 
 impl<'a> Parser<'a> {
-    pub fn defines(&mut self, overrides: &[(String, i128)]) -> Parsed<()> {
+    pub fn defines(&mut self, given: &'a [(String, i128)]) -> Parsed<()> {
         let (first, mut own) = (self.tokens.peek(), Vec::new());
-        while self.tokens.eat("define") {
-            let is_default =
-                ["DEFAULT_INT_BITS", "DEFAULT_SIGNED_INT_BITS"].map(|it| self.tokens.is(it));
-            let name =
-                if is_default.contains(&true) { self.tokens.take() } else { self.tokens.name()? };
-            let written = self.constant()?;
-            let given = overrides.iter().rev().find(|(given, _)| given == name.text);
-            let value = given.map_or(written, |&(_, value)| value);
-            // As in Moped 1, the first definition in a `.pds` file wins.
-            let is_ignored = self.format == Format::Pds && own.contains(&name.text);
-            match is_default {
-                [true, _] => self.default_width = Some(self.checked_width(value, name)?),
-                [_, false] if !is_ignored => {
-                    self.define(Frame::TOP, name, Symbol::Constant(value))?
-                }
-                _ => {}
+        for (name, value) in given.iter().filter(|it| !self.tokens.has(&["define", &it.0])) {
+            if name == "DEFAULT_INT_BITS" {
+                self.default_width = Some(self.checked_width(*value, first)?);
+                own.push(name.as_str());
+            } else {
+                self.scopes[0].insert(name, Symbol::Constant(*value));
             }
-            own.push(name.text);
         }
-        unknown_define(overrides, &own, first)
+        while self.tokens.is("define") {
+            self.attempt(|parser| parser.definition(given, &mut own))?;
+        }
+        let is_unused = |name: &&str| !own.contains(name) && !self.tokens.has(&[name]);
+        match given.iter().map(|(name, _)| name.as_str()).find(is_unused) {
+            Some(name) => Err(unknown_define(name, &own, first)),
+            None => Ok(()),
+        }
+    }
+
+    /// One `define`. Adds its name to `own`.
+    fn definition(&mut self, given: &[(String, i128)], own: &mut Vec<&'a str>) -> Parsed<()> {
+        self.tokens.take();
+        let is_default =
+            ["DEFAULT_INT_BITS", "DEFAULT_SIGNED_INT_BITS"].map(|it| self.tokens.is(it));
+        let name =
+            if is_default.contains(&true) { self.tokens.take() } else { self.tokens.name()? };
+        own.push(name.text);
+        let written = self.constant()?;
+        let given = given.iter().rev().find(|(given, _)| given == name.text);
+        let value = given.map_or(written, |&(_, value)| value);
+        // As in Moped 1, the first definition in a `.pds` file wins.
+        let is_ignored =
+            self.tokens.format == Format::Pds && self.scopes[0].contains_key(name.text);
+        match is_default {
+            [true, _] => self.default_width = Some(self.checked_width(value, name)?),
+            [_, false] if !is_ignored => self.define(Frame::TOP, name, Symbol::Constant(value))?,
+            _ => {}
+        }
+        Ok(())
     }
 
     fn checked_width(&self, width: i128, first: Token) -> Parsed<u32> {
@@ -154,6 +170,7 @@ impl<'a> Parser<'a> {
                     return Err(Diagnostic::duplicate(name.span, "field", name.text).into());
                 }
                 fields.push((name.text, shape));
+                self.tokens.within(fields.len(), MAX_FIELDS, "fields in one struct")?;
             }
             self.tokens.expect(";")?;
         }
@@ -211,6 +228,11 @@ impl<'a> Parser<'a> {
             }
             other => other,
         };
+        if let Type::Struct(id) = element {
+            // Each field becomes a variable with a name of its own.
+            let names = self.structures[id].iter().map(|(field, _)| first.text.len() + field.len());
+            self.tokens.grow(names.map(|length| 4 + length / 64).sum())?;
+        }
         Ok(Shape { element, dimensions })
     }
 
@@ -218,10 +240,11 @@ impl<'a> Parser<'a> {
     pub fn variables(&mut self, frame: Frame) -> Parsed<()> {
         let base = self.base_type()?;
         if !(matches!(base, Type::Enum(_) | Type::Struct(_)) && self.tokens.is(";")) {
-            for (name, shape) in self.list(|parser| parser.declarator(base))? {
-                let object = self.object(name.text, &shape, frame);
-                self.define(frame, name, Symbol::Object(object))?;
-            }
+            self.list(|parser| {
+                let (name, shape) = parser.declarator(base)?;
+                let object = parser.object(name.text, &shape, frame);
+                parser.define(frame, name, Symbol::Object(object))
+            })?;
         }
         self.tokens.expect(";")
     }
@@ -316,17 +339,34 @@ impl<'a> Parser<'a> {
         Ok(Signature { name, ..signature })
     }
 
+    fn declaration(&mut self) -> Parsed<()> {
+        if self.tokens.eat("module") {
+            self.head()?;
+            let hint = "`init NAME;` comes before the first module's body";
+            self.tokens.expect(";").map_err(|error| error.note(hint).into())
+        } else if self.tokens.eat("shared") || self.is_at_type() {
+            self.variables(Frame::TOP)
+        } else {
+            Err(self.tokens.expected("a declaration or `init`"))
+        }
+    }
+
+    /// The declarations of variables that come next.
+    pub fn locals(&mut self, frame: Frame) -> Parsed<()> {
+        while self.is_at_type() {
+            self.attempt(|parser| parser.variables(frame))?;
+        }
+        Ok(())
+    }
+
     /// All that comes before the statements of a Remopla model. Gives the initial stack.
     pub fn preamble(&mut self) -> Parsed<Vec<Token<'a>>> {
+        // Without an `init`, every statement would be a wrong declaration.
+        let has_init = self.tokens.has(&["init"]);
         while !self.tokens.eat("init") {
-            if self.tokens.eat("module") {
-                self.head()?;
-                let hint = "`init NAME;` comes before the first module's body";
-                self.tokens.expect(";").map_err(|error| error.note(hint))?;
-            } else if self.tokens.eat("shared") || self.is_at_type() {
-                self.variables(Frame::TOP)?;
-            } else {
-                return Err(self.tokens.expected("a declaration or `init`"));
+            match has_init && self.tokens.peek().class != Class::End {
+                true => drop(self.attempt(Self::declaration)?),
+                false => self.declaration()?,
             }
         }
         let mut start = vec![self.tokens.name()?];

@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
     fn logical(&mut self, loosest: u8) -> Parsed<Expr> {
         let (first, operators) = (self.tokens.peek(), self.tokens.operators);
         let mut left = self.operand()?;
-        while let Some((op, binding)) = logical(self.format, self.tokens.peek().text)
+        while let Some((op, binding)) = logical(self.tokens.format, self.tokens.peek().text)
             && binding > loosest
         {
             self.check_type(&left, true, first)?;
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
         let operand = if self.tokens.eat("!") {
             self.typed(true, Self::operand)?.negated()
         } else if let Some(quantifier) = self.quantifier()? {
-            let body = self.typed(true, |parser| match parser.format {
+            let body = self.typed(true, |parser| match parser.tokens.format {
                 Format::Pds => parser.logical(0),
                 _ => parser.operand(),
             })?;
@@ -161,7 +161,9 @@ impl<'a> Parser<'a> {
 
     fn compared(&mut self, primary: Expr) -> Parsed<Expr> {
         let left = self.continued(primary, 0)?;
-        let Some(op) = comparison(self.format, self.tokens.peek().text) else { return Ok(left) };
+        let Some(op) = comparison(self.tokens.format, self.tokens.peek().text) else {
+            return Ok(left);
+        };
         self.tokens.operator()?;
         Ok(Expr::binary(op, left, self.integer(0)?))
     }
@@ -179,7 +181,7 @@ impl<'a> Parser<'a> {
         let high = self.constant()?;
         self.tokens.expect(")")?;
         let span = self.tokens.since(first);
-        if low > high && self.format == Format::Remopla {
+        if low > high && self.tokens.format == Format::Remopla {
             return Err(Diagnostic::mistyped(span, "this range is empty").into());
         }
         let count = high.saturating_sub(low).saturating_add(1).max(1);
@@ -198,7 +200,7 @@ impl<'a> Parser<'a> {
     }
 
     fn continued(&mut self, mut left: Expr, loosest: u8) -> Parsed<Expr> {
-        while let Some((op, binding)) = arithmetic(self.format, self.tokens.peek().text)
+        while let Some((op, binding)) = arithmetic(self.tokens.format, self.tokens.peek().text)
             && binding > loosest
         {
             self.tokens.operator()?;
@@ -220,7 +222,7 @@ impl<'a> Parser<'a> {
         let token = self.tokens.peek();
         let simple = match (token.class, token.text) {
             (Class::Fixed, "(") => return self.enclosed(")"),
-            (Class::Fixed, "{") if self.format == Format::Pds => return self.enclosed("}"),
+            (Class::Fixed, "{") if self.tokens.format == Format::Pds => return self.enclosed("}"),
             (Class::Fixed, "true" | "false") => Expr::Truth(token.text == "true"),
             (Class::Fixed, "-") => {
                 let error = self.tokens.expected("an expression");
@@ -278,7 +280,7 @@ impl<'a> Parser<'a> {
         let Some(Symbol::Object(object)) = self.symbol(frame, name.text) else {
             let scopes = [frame.index(), 0].map(|frame| &self.scopes[frame]);
             let known = scopes.into_iter().flatten().filter(|it| matches!(it.1, Symbol::Object(_)));
-            let known = known.map(|(name, _)| *name);
+            let known = known.map(|(name, _)| *name).chain(self.tokens.keywords());
             return Err(Diagnostic::unknown(name.span, "variable", name.text, known).into());
         };
         let mut place = Place::whole(object, time, span);
@@ -295,6 +297,7 @@ impl<'a> Parser<'a> {
             place.vars = vec![place.vars[position.ok_or_else(unknown)?]];
         }
         place.index = self.flat_index(&place, indices)?;
+        self.tokens.grow(place.vars.len() * (1 + place.index.as_ref().map_or(0, Expr::size)))?;
         Ok(place)
     }
 

@@ -7,10 +7,12 @@ mod expression;
 mod normal;
 mod parser;
 mod raw;
+mod recovery;
 mod statements;
 mod tokens;
 
 use crate::{Choice, Model, Value};
+use parser::Parser;
 use source::{Diagnostic, FileId, Sources};
 use std::path::Path;
 
@@ -43,27 +45,36 @@ impl Format {
     }
 }
 
-/// Reads a model, stopping at its first error. `defines` override the file's own constants.
+/// Reads a model, or gives all its errors. `defines` override the file's own constants.
 pub fn read(
     sources: &Sources,
     file: FileId,
     format: Format,
     defines: &[(String, i128)],
-) -> Result<Model, Box<Diagnostic>> {
+) -> Result<Model, Vec<Diagnostic>> {
     let whole = sources.whole(file);
-    let tokens = tokens::Tokens::new(sources.text(whole), whole, format)?;
-    let mut model = match format {
-        Format::Remopla => parser::Parser::new(tokens, format).remopla(defines)?,
-        Format::Pds => parser::Parser::new(tokens, format).pds(defines)?,
-        Format::Boolean => boolean::read(tokens, defines)?,
+    let tokens = tokens::Tokens::new(sources.text(whole), whole, format);
+    let tokens = tokens.map_err(|error| vec![*error])?;
+    let (outcome, tokens, mut model) = match format {
+        Format::Boolean => {
+            let mut reader = boolean::Reader::new(tokens);
+            (reader.program(defines), reader.tokens, reader.model)
+        }
+        _ => {
+            let mut parser = Parser::new(tokens);
+            let read = if format == Format::Pds { Parser::pds } else { Parser::remopla };
+            (read(&mut parser, defines), parser.tokens, parser.model)
+        }
     };
+    let mut errors = tokens.errors.list;
+    errors.keep(outcome.map_err(|error| *error));
     if model.variables.iter().map(|variable| variable.bits()).sum::<u64>() > MAX_BITS {
         let message = format!("the variables have over {MAX_BITS} bits in all");
-        return Err(Diagnostic::limit(whole.part(0..0), message).into());
+        errors.push(Diagnostic::limit(whole.part(0..0), message));
     }
     let values = model.rules.iter_mut().flat_map(|rule| &mut rule.assigns);
     for (id, assign) in (0..).zip(values.filter(|assign| assign.expr().is_none())) {
         assign.value = Value::Any(Choice(id));
     }
-    Ok(model)
+    errors.finish(model)
 }

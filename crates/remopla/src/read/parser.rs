@@ -26,7 +26,6 @@ pub type Scope<'a> = FxHashMap<&'a str, Symbol>;
 
 pub struct Parser<'a> {
     pub tokens: Tokens<'a>,
-    pub format: Format,
     pub model: Model,
     /// The names of each module. Those of [`Frame::TOP`] are global.
     pub scopes: Vec<Scope<'a>>,
@@ -61,10 +60,9 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(tokens: Tokens<'a>, format: Format) -> Self {
+    pub fn new(tokens: Tokens<'a>) -> Self {
         Parser {
             tokens,
-            format,
             model: Model::default(),
             scopes: vec![Scope::default()],
             shapes: Vec::new(),
@@ -105,7 +103,7 @@ impl<'a> Parser<'a> {
     pub fn define(&mut self, frame: Frame, name: Token<'a>, symbol: Symbol) -> Parsed<()> {
         let is_taken = self.scopes[frame.index()].contains_key(name.text);
         let is_global = self.scopes[0].contains_key(name.text);
-        if is_taken || is_global && self.format == Format::Remopla {
+        if is_taken || is_global && self.tokens.format == Format::Remopla {
             let error = Diagnostic::duplicate(name.span, "name", name.text);
             return Err(
                 if is_taken { error } else { error.note("a local cannot hide a global") }.into()
@@ -138,6 +136,19 @@ impl<'a> Parser<'a> {
             let known = self.model.labels().map(|(label, _)| label);
             Diagnostic::unknown(name.span, "label", name.text, known).into()
         })
+    }
+
+    /// What `item` reads, or nothing if it has an error. It is then passed over.
+    pub fn attempt<T>(&mut self, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
+        self.tokens.mind_rules(self.model.rules.len() + self.raw_rules.len())?;
+        let (mark, frame, breaks) = (self.tokens.mark(), self.frame, self.breaks.len());
+        let result = item(self);
+        if result.is_err() {
+            self.switch_to(frame);
+            self.breaks.truncate(breaks);
+            self.bound.clear();
+        }
+        self.tokens.recover(mark, result)
     }
 
     /// One or more of what `item` reads, with commas between.

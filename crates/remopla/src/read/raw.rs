@@ -3,7 +3,7 @@
 use super::parser::Parser;
 use super::tokens::{Class, Token};
 use super::{Parsed, normal};
-use crate::{Assign, Expr, Frame, Kind, Model, Op, Point, Target, Time, Value, Variable};
+use crate::{Assign, Expr, Frame, Kind, Op, Point, Target, Time, Value, Variable};
 use rustc_hash::FxHashMap;
 use source::Diagnostic;
 
@@ -19,7 +19,7 @@ pub struct RawRule<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn pds(mut self, defines: &[(String, i128)]) -> Parsed<Model> {
+    pub fn pds(&mut self, defines: &'a [(String, i128)]) -> Parsed<()> {
         self.defines(defines)?;
         if self.tokens.eat("global") {
             self.declarations(Frame::TOP)?;
@@ -41,22 +41,17 @@ impl<'a> Parser<'a> {
             self.list(|parser| parser.tokens.name())?;
         }
         while self.tokens.peek().class != Class::End {
-            self.raw_statement()?;
+            self.attempt(Self::raw_statement)?;
         }
         self.place_raw_symbols();
         for rule in self.raw_rules.iter().rev() {
             self.model[self.labels[rule.from.text]].line = rule.from.line;
         }
-        self.add_raw_rules(initially)?;
-        Ok(self.model)
+        self.add_raw_rules(initially)
     }
 
     fn declarations(&mut self, frame: Frame) -> Parsed<()> {
-        self.variables(frame)?;
-        while self.is_at_type() {
-            self.variables(frame)?;
-        }
-        Ok(())
+        if self.is_at_type() { self.locals(frame) } else { Err(self.tokens.expected("a type")) }
     }
 
     /// `(q (c) <a (d)>)`. Gives its conditions.
@@ -139,13 +134,18 @@ impl<'a> Parser<'a> {
         let mut codes = FxHashMap::from_iter([(first.as_str(), 0)]);
         let mut states = vec![[0, 0]; self.model.rules.len()];
         for raw in std::mem::take(&mut self.raw_rules) {
-            self.add_raw_rule(&raw)?;
+            let added = self.add_raw_rule(&raw);
+            self.tokens.keep(added)?;
+            (self.tokens.depth, self.bound) = (0, Vec::new());
             states.push(raw.states.map(|name| {
                 *codes.entry(name).or_insert_with(|| {
                     self.model.states.push(name.to_owned());
                     self.model.states.len() as i128 - 1
                 })
             }));
+        }
+        if self.tokens.has_errors() {
+            return Ok(());
         }
         let model = &mut self.model;
         let mut assigns = Vec::new();
@@ -191,6 +191,7 @@ impl<'a> Parser<'a> {
         let number = self.model.add_rule((from, to), Vec::new(), Vec::new(), raw.from.line);
         let mut rule = self.model.rules[number].clone();
         normal::relation(&self.model, &mut rule, conditions);
+        self.tokens.grow(rule.assigns.len())?;
         self.model.rules[number] = rule;
         Ok(())
     }

@@ -6,14 +6,15 @@ use super::expression::Place;
 use super::parser::Parser;
 use super::tokens::{Class, Token};
 use super::{Parsed, normal};
-use crate::{Assign, Expr, Model, Point, Target, Time};
+use crate::{Assign, Expr, Point, Target, Time};
+use itertools::Itertools;
 use source::Diagnostic;
 
 /// Stands for a point that is not known yet.
 const LATER: Point = Point(u32::MAX);
 
 impl<'a> Parser<'a> {
-    pub fn remopla(mut self, defines: &[(String, i128)]) -> Parsed<Model> {
+    pub fn remopla(&mut self, defines: &'a [(String, i128)]) -> Parsed<()> {
         self.defines(defines)?;
         let start = self.preamble()?;
         self.body()?;
@@ -24,39 +25,45 @@ impl<'a> Parser<'a> {
             self.arrive();
         }
         let bodiless = self.signatures.values().filter(|it| self.model[it.frame].entry.is_none());
-        if let Some(Signature { name, .. }) = bodiless.min_by_key(|it| it.frame) {
+        let bodiless = bodiless.map(|it| it.name).filter(|it| !self.tokens.is_suspect(it.text));
+        for name in bodiless.sorted_by_key(|name| name.span) {
             let message = format!("the module `{}` has no body", name.text);
-            return Err(Diagnostic::syntax(name.span, message).into());
+            self.tokens.keep::<()>(Err(Diagnostic::syntax(name.span, message).into()))?;
+            self.tokens.errors.suspects.insert(name.text);
         }
         self.place_raw_symbols();
         for (rule, name) in std::mem::take(&mut self.jumps) {
-            let point = self.labelled(name)?;
+            let Some(point) = self.tokens.keep(self.labelled(name))? else { continue };
             match &mut self.model.rules[rule].to {
                 Target::Call { entry: target, .. } | Target::Step(target) => *target = point,
                 Target::Return => {}
             }
         }
-        self.model.start =
-            start.into_iter().map(|name| self.labelled(name)).collect::<Parsed<_>>()?;
-        self.forget_other_results();
-        normal::statements(&mut self.model);
+        for name in start {
+            self.model.start.extend(self.tokens.keep(self.labelled(name))?);
+        }
+        if !self.tokens.has_errors() {
+            self.forget_other_results()?;
+            normal::statements(&mut self.model);
+        }
         self.model.states.push("q".to_owned());
-        self.add_raw_rules(Vec::new())?;
-        Ok(self.model)
+        self.add_raw_rules(Vec::new())
     }
 
     /// After a jump, one module's `return` may answer a call of another, whose result is arbitrary.
-    fn forget_other_results(&mut self) {
+    fn forget_other_results(&mut self) -> Parsed<()> {
         let model = &mut self.model;
         let leaves = |rule: &crate::Rule| rule.to != Target::Return && !model.keeps_frame(rule);
         if self.raw_rules.is_empty() && !model.rules.iter().any(leaves) {
-            return;
+            return Ok(());
         }
         for (rule, set) in &self.returns {
             let results = self.results.iter().flat_map(|(_, object)| &object.vars);
+            self.tokens.grow(results.clone().count())?;
             let others = results.filter(|var| !set.contains(var));
             model.rules[*rule].assigns.extend(others.map(|&var| Assign::any(var)));
         }
+        Ok(())
     }
 
     pub fn connect(&mut self, rules: Vec<usize>, point: Point) {
@@ -107,14 +114,15 @@ impl<'a> Parser<'a> {
 
     fn body(&mut self) -> Parsed<()> {
         while !self.is_at_end_of_body() {
-            if self.tokens.eat("module") {
-                self.module()?;
-            } else if self.is_at_raw_rule() {
-                self.raw_statement()?;
-            } else {
-                let point = self.labelled_point()?;
-                self.statement(point)?;
-            }
+            self.attempt(|parser| {
+                if parser.tokens.eat("module") {
+                    parser.module()
+                } else if parser.is_at_raw_rule() {
+                    parser.raw_statement()
+                } else {
+                    parser.labelled_point().and_then(|point| parser.statement(point))
+                }
+            })?;
         }
         Ok(())
     }
@@ -135,9 +143,8 @@ impl<'a> Parser<'a> {
         self.tokens.expect("{")?;
         self.tokens.enter()?;
         let outer = self.switch_to(signature.frame);
-        while self.is_at_type() {
-            self.variables(signature.frame)?;
-        }
+        let failures = self.tokens.errors.failures;
+        self.locals(signature.frame)?;
         let entry = self.arrive();
         self.label(name, entry)?;
         self.model[signature.frame].entry = Some(entry);
@@ -148,18 +155,18 @@ impl<'a> Parser<'a> {
         if self.is_at_end_of_body() {
             self.final_return(entry, &signature)?;
         } else if self.is_at_raw_rule() && self.tokens.ahead(2).text == name.text {
-            self.raw_statement()?;
+            self.attempt(Self::raw_statement)?;
         } else if self.stands_alone() {
             self.model[entry].line = name.line;
             self.go_on(entry, Effect::default(), name.line);
         } else {
-            self.statement(entry)?;
+            self.attempt(|parser| parser.statement(entry))?;
         }
         self.body()?;
         let has_raw_rule = self.raw_rules.last().is_some_and(|rule| rule.from.line >= name.line);
         let must_return =
             signature.result.is_none() || returns == self.returns.len() && !has_raw_rule;
-        if must_return && !self.open.is_empty() {
+        if must_return && !self.open.is_empty() && failures == self.tokens.errors.failures {
             let end = self.arrive();
             self.final_return(end, &signature)?;
         }
@@ -292,6 +299,22 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// An arm's condition and its arrow. `else` gives none.
+    fn guard(&mut self) -> Parsed<Option<Expr>> {
+        let depth = self.tokens.depth;
+        let guard = (!self.tokens.eat("else")).then(|| self.expression(true)).transpose();
+        let guard = guard.and_then(|guard| self.tokens.expect("->").map(|()| guard));
+        let Err(error) = guard else { return guard };
+        self.tokens.skip_to(&["->", ";", "::"]);
+        if !self.tokens.eat("->") {
+            return Err(error);
+        }
+        self.tokens.keep::<()>(Err(error))?;
+        self.tokens.depth = depth;
+        self.bound.clear();
+        Ok(Some(Expr::Truth(true)))
+    }
+
     fn selection(&mut self, from: Point) -> Parsed<()> {
         let is_loop = self.tokens.take().text == "do";
         self.tokens.enter()?;
@@ -300,12 +323,13 @@ impl<'a> Parser<'a> {
         self.tokens.expect("::")?;
         loop {
             let (first, rule) = (self.tokens.peek(), self.model.rules.len());
-            let guard = if self.tokens.eat("else") { None } else { Some(self.expression(true)?) };
-            self.tokens.expect("->")?;
+            let guard = self.guard()?;
             if self.stands_alone() || self.tokens.is("if") || self.tokens.is("do") {
                 self.go_on(from, Effect::default(), first.line);
-            } else {
-                self.statement(from)?;
+            } else if self.is_at_end_of_body() {
+                return Err(self.tokens.expected("a statement"));
+            } else if self.attempt(|parser| parser.statement(from))?.is_none() {
+                self.go_on(from, Effect::default(), first.line);
             }
             self.body()?;
             self.model.rules[rule].guard.splice(0..0, guard.clone());

@@ -1,5 +1,6 @@
 //! The tokens of all three formats, and a cursor over them.
 
+use super::recovery::{Errors, MAX_FAILURES};
 use super::{Format, Parsed};
 use source::{Diagnostic, Span};
 
@@ -7,6 +8,12 @@ use source::{Diagnostic, Span};
 const MAX_DEPTH: usize = 500;
 /// The most operators in one expression.
 const MAX_OPERATORS: usize = 10_000;
+/// The most rules: about one for each statement, arm and raw rule.
+const MAX_RULES: usize = 1_000_000;
+/// The most tokens in a file.
+const MAX_TOKENS: usize = 8_000_000;
+/// The most variables, uses of them and copied operators, once all that is implied is spelled out.
+const MAX_PARTS: usize = 4_000_000;
 
 const LONG_SYMBOLS: [&str; 15] =
     ["-->", "<=>", "::", "->", ":=", "=>", "||", "^^", "&&", "==", "!=", "<=", ">=", "<<", ">>"];
@@ -33,6 +40,8 @@ pub enum Class {
     Quoted,
     /// A symbol or a reserved word.
     Fixed,
+    /// Something that is no token, and has been reported.
+    Bad,
     End,
 }
 
@@ -45,62 +54,100 @@ pub struct Token<'a> {
 }
 
 pub struct Tokens<'a> {
+    pub text: &'a str,
+    pub format: Format,
     all: Vec<Token<'a>>,
     pub position: usize,
-    depth: usize,
+    pub depth: usize,
+    parts: usize,
+    pub errors: Errors<'a>,
     /// How many the expression being read has had.
     pub operators: usize,
 }
 
 /// The class and length of what `rest` starts with. Space and comments have no class.
-fn scan(rest: &str, format: Format) -> Result<(Option<Class>, usize), &'static str> {
+fn scan(rest: &str, format: Format, is_enclosed: bool) -> (Option<Class>, usize) {
     let until = |stop: &dyn Fn(char) -> bool| rest.find(stop).unwrap_or(rest.len());
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let first = rest.chars().next().unwrap_or(' ');
-    let closed = |close: char| rest[1..].find(close).map(|end| end + 2);
-    Ok(match first {
+    let bad = (Some(Class::Bad), first.len_utf8());
+    let closed = |class, close: char| {
+        rest[1..].find(close).map_or((Some(Class::Bad), rest.len()), |end| (Some(class), end + 2))
+    };
+    match first {
         _ if first.is_whitespace() => (None, until(&|c| !c.is_whitespace())),
         '#' | '%' if format != Format::Boolean => (None, until(&|c| c == '\n')),
+        '{' | '}' if format == Format::Pds && !is_enclosed => (None, until(&|c| c == '\n')),
         '/' if rest.starts_with("//") => (None, until(&|c| c == '\n')),
-        '/' if rest.starts_with("/*") => return Err("there are no block comments; use `//`"),
+        '/' if rest.starts_with("/*") => {
+            (Some(Class::Bad), rest[2..].find("*/").map_or(rest.len(), |end| end + 4))
+        }
         '0'..='9' => (Some(Class::Number), until(&|c| !c.is_ascii_digit())),
         _ if is_word(first) => {
             (Some(Class::Name), until(&|c| !(is_word(c) || c == '.' && format == Format::Pds)))
         }
-        '"' => (Some(Class::Quoted), closed('"').ok_or("this string is not closed")?),
-        '{' if format == Format::Boolean => {
-            (Some(Class::Name), closed('}').ok_or("this name has no closing `}`")?)
-        }
+        '"' => closed(Class::Quoted, '"'),
+        '{' if format == Format::Boolean => closed(Class::Name, '}'),
         _ => match LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
             Some(symbol) => (Some(Class::Fixed), symbol.len()),
             None if SYMBOLS.contains(first) => (Some(Class::Fixed), 1),
-            None => return Err("this character has no meaning here"),
+            None => bad,
         },
-    })
+    }
+}
+
+/// What is wrong with the text of a token, if anything.
+fn flaw(Token { class, text, span, .. }: Token) -> Option<Diagnostic> {
+    let undecoded = text.match_indices(char::REPLACEMENT_CHARACTER).next();
+    let message = match (class, text.chars().next()?, undecoded) {
+        (Class::Bad, '/', _) => "there are no block comments; use `//`",
+        (Class::Bad, '"', _) => "this string is not closed",
+        (Class::Bad, '{', _) => "this name has no closing `}`",
+        (Class::Bad | Class::Name, _, Some((at, mark))) => {
+            return Some(Diagnostic::encoding(span.part(at..at + mark.len())));
+        }
+        (Class::Bad, ..) => "this character has no meaning here",
+        _ => return None,
+    };
+    Some(Diagnostic::syntax(span.part(0..text.chars().next()?.len_utf8()), message))
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str, whole: Span, format: Format) -> Parsed<Self> {
         let reserved: rustc_hash::FxHashSet<_> = reserved(format).split(' ').collect();
-        let (mut all, mut start, mut line) = (Vec::new(), 0, 1);
-        while let Some(first) = text[start..].chars().next() {
-            let (class, length) = scan(&text[start..], format).map_err(|message| {
-                Diagnostic::syntax(whole.part(start..start + first.len_utf8()), message)
-            })?;
+        let (mut all, mut flaws) = (Vec::new(), Vec::new());
+        let (mut start, mut line, mut parentheses) = (0, 1, 0usize);
+        while start < text.len() {
+            let (class, length) = scan(&text[start..], format, parentheses > 0);
             let (text, span) = (&text[start..start + length], whole.part(start..start + length));
-            match class {
-                Some(Class::Name) if reserved.contains(text) => {
-                    all.push(Token { class: Class::Fixed, text, span, line })
-                }
-                Some(class) => all.push(Token { class, text, span, line }),
-                None => {}
+            if let Some(class) = class {
+                let is_reserved = class == Class::Name && reserved.contains(text);
+                let class = if is_reserved { Class::Fixed } else { class };
+                let token = Token { class, text, span, line };
+                flaws.extend((flaws.len() < MAX_FAILURES).then(|| flaw(token)).flatten());
+                all.extend((!text.starts_with("/*")).then_some(token));
             }
+            if all.len() > MAX_TOKENS {
+                let message = format!("there are over {MAX_TOKENS} names, numbers and symbols");
+                return Err(Diagnostic::limit(span, message).into());
+            }
+            parentheses =
+                parentheses.saturating_sub((text == ")").into()) + usize::from(text == "(");
             line += text.matches('\n').count() as u32;
             start += length;
         }
         let (end, line) = all.last().map_or((0, 1), |last| (last.span.end, last.line));
         all.push(Token { class: Class::End, text: "", span: whole.part(end..end), line });
-        Ok(Tokens { all, position: 0, depth: 0, operators: 0 })
+        let mut errors = Errors::default();
+        errors.list.extend(flaws);
+        Ok(Tokens { text, format, all, position: 0, depth: 0, parts: 0, errors, operators: 0 })
+    }
+
+    /// Whether these tokens occur anywhere, one after the other.
+    pub fn has(&self, texts: &[&str]) -> bool {
+        self.all
+            .windows(texts.len())
+            .any(|run| run.iter().map(|it| it.text).eq(texts.iter().copied()))
     }
 
     pub fn ahead(&self, count: usize) -> Token<'a> {
@@ -137,12 +184,26 @@ impl<'a> Tokens<'a> {
         is_there
     }
 
+    /// The reserved words that are long enough to be known when mistyped.
+    pub fn keywords(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        reserved(self.format).split(' ').filter(|word| word.len() > 2)
+    }
+
     pub fn expected(&self, what: &str) -> Box<Diagnostic> {
+        if let Some(flaw) = flaw(self.peek()) {
+            return flaw.into();
+        }
         let found = match self.peek() {
             Token { class: Class::End, .. } => "the end of the file".to_owned(),
             Token { text, .. } => format!("`{text}`"),
         };
-        Diagnostic::syntax(self.peek().span, format!("expected {what}, found {found}")).into()
+        let error = Diagnostic::syntax(self.peek().span, format!("expected {what}, found {found}"));
+        match source::nearest(self.peek().text, self.keywords()) {
+            Some(word) if self.peek().class == Class::Name => {
+                error.note(format!("did you mean `{word}`?")).into()
+            }
+            _ => error.into(),
+        }
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
@@ -184,6 +245,17 @@ impl<'a> Tokens<'a> {
         self.depth -= 1;
     }
 
+    /// Counts `parts` more of the model, before they are made.
+    pub fn grow(&mut self, parts: usize) -> Parsed<()> {
+        self.parts = self.parts.saturating_add(parts);
+        self.within(self.parts, MAX_PARTS, "parts in the model, with all that is implied")
+    }
+
+    /// Refuses a model that has come to too many rules.
+    pub fn mind_rules(&self, rules: usize) -> Parsed<()> {
+        self.within(rules, MAX_RULES, "statements and arms")
+    }
+
     /// Starts the count of an expression's operators afresh.
     pub fn start_expression(&mut self) {
         self.operators = 0;
@@ -197,7 +269,7 @@ impl<'a> Tokens<'a> {
         Ok(())
     }
 
-    fn within(&self, count: usize, limit: usize, what: &str) -> Parsed<()> {
+    pub fn within(&self, count: usize, limit: usize, what: &str) -> Parsed<()> {
         if count <= limit {
             return Ok(());
         }

@@ -28,9 +28,9 @@ struct Call<'a> {
     targets: usize,
 }
 
-struct Reader<'a> {
-    tokens: Tokens<'a>,
-    model: Model,
+pub struct Reader<'a> {
+    pub tokens: Tokens<'a>,
+    pub model: Model,
     globals: FxHashMap<&'a str, Var>,
     results: Vec<Var>,
     functions: FxHashMap<&'a str, Function>,
@@ -47,38 +47,6 @@ struct Reader<'a> {
     open: Vec<usize>,
 }
 
-pub fn read(tokens: Tokens, defines: &[(String, i128)]) -> Parsed<Model> {
-    unknown_define(defines, &[], tokens.peek())?;
-    let mut reader = Reader {
-        tokens,
-        model: Model::default(),
-        globals: FxHashMap::default(),
-        results: Vec::new(),
-        functions: FxHashMap::default(),
-        calls: Vec::new(),
-        frame: Frame::TOP,
-        locals: FxHashMap::default(),
-        returned: 0,
-        enforced: None,
-        may_prime: false,
-        labels: FxHashMap::default(),
-        jumps: Vec::new(),
-        open: Vec::new(),
-    };
-    reader.declarations()?;
-    reader.globals = std::mem::take(&mut reader.locals);
-    while reader.tokens.peek().class != Class::End {
-        reader.function()?;
-    }
-    if reader.model.start.is_empty() {
-        return Err(Diagnostic::syntax(reader.tokens.peek().span, "there is no `main`").into());
-    }
-    for call in std::mem::take(&mut reader.calls) {
-        reader.finish(call)?;
-    }
-    Ok(reader.model)
-}
-
 fn check_count(at: Token, what: &str, wanted: usize, found: usize) -> Parsed<()> {
     if wanted == found {
         return Ok(());
@@ -88,6 +56,52 @@ fn check_count(at: Token, what: &str, wanted: usize, found: usize) -> Parsed<()>
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(tokens: Tokens<'a>) -> Self {
+        Reader {
+            tokens,
+            model: Model::default(),
+            globals: FxHashMap::default(),
+            results: Vec::new(),
+            functions: FxHashMap::default(),
+            calls: Vec::new(),
+            frame: Frame::TOP,
+            locals: FxHashMap::default(),
+            returned: 0,
+            enforced: None,
+            may_prime: false,
+            labels: FxHashMap::default(),
+            jumps: Vec::new(),
+            open: Vec::new(),
+        }
+    }
+
+    pub fn program(&mut self, defines: &[(String, i128)]) -> Parsed<()> {
+        if let Some((name, _)) = defines.first() {
+            return Err(unknown_define(name, &[], self.tokens.peek()));
+        }
+        self.declarations()?;
+        self.globals = std::mem::take(&mut self.locals);
+        while self.tokens.peek().class != Class::End {
+            self.attempt(Self::function)?;
+        }
+        for call in std::mem::take(&mut self.calls) {
+            let finished = self.finish(call);
+            self.tokens.keep(finished)?;
+        }
+        if self.model.start.is_empty() && !self.tokens.is_suspect("main") {
+            return Err(Diagnostic::syntax(self.tokens.peek().span, "there is no `main`").into());
+        }
+        Ok(())
+    }
+
+    /// Reads `item`, or passes over it if it has an error.
+    fn attempt(&mut self, item: impl FnOnce(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        self.tokens.mind_rules(self.model.rules.len())?;
+        let (mark, result) = (self.tokens.mark(), item(self));
+        self.may_prime = false;
+        self.tokens.recover(mark, result).map(drop)
+    }
+
     fn separated<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = Vec::new();
         while items.is_empty() || self.tokens.eat(",") {
@@ -116,9 +130,12 @@ impl<'a> Reader<'a> {
     }
 
     fn declarations(&mut self) -> Parsed<()> {
-        while self.tokens.eat("decl") {
-            self.separated(Self::declare)?;
-            self.tokens.expect(";")?;
+        while self.tokens.is("decl") {
+            self.attempt(|reader| {
+                reader.tokens.take();
+                reader.separated(Self::declare)?;
+                reader.tokens.expect(";")
+            })?;
         }
         Ok(())
     }
@@ -154,7 +171,7 @@ impl<'a> Reader<'a> {
         let name = self.tokens.name()?;
         self.frame = Frame(self.model.modules.len() as u32);
         self.model.modules.push(Module { name: name.text.to_owned(), ..Module::default() });
-        (self.locals, self.labels, self.enforced) = Default::default();
+        (self.locals, self.labels, self.enforced, self.jumps, self.open) = Default::default();
         let parameters = self.parenthesised(Self::declare)?.len();
         let function = Function { frame: self.frame, parameters, results: self.returned };
         if self.functions.insert(name.text, function).is_some() {
@@ -178,9 +195,10 @@ impl<'a> Reader<'a> {
         self.tokens.expect("end")?;
         for (rule, label) in std::mem::take(&mut self.jumps) {
             let point = self.labels.get(label.text).ok_or_else(|| {
-                Diagnostic::unknown(label.span, "label", label.text, self.labels.keys().copied())
-            })?;
-            self.model.rules[rule].to = Target::Step(*point);
+                let known = self.labels.keys().copied();
+                Diagnostic::unknown(label.span, "label", label.text, known).into()
+            });
+            self.model.rules[rule].to = Target::Step(*self.tokens.keep(point)?.unwrap_or(&LATER));
         }
         Ok(())
     }
@@ -228,7 +246,8 @@ impl<'a> Reader<'a> {
         from: Point,
         (guard, assigns): (Vec<Expr>, Vec<Assign>),
         line: u32,
-    ) -> usize {
+    ) -> Parsed<usize> {
+        self.tokens.grow(self.enforced.as_ref().map_or(0, Expr::size))?;
         let is_pure = assigns.is_empty();
         let rule = self.go_on(from, guard, assigns, line);
         match self.enforced.clone() {
@@ -239,25 +258,29 @@ impl<'a> Reader<'a> {
             }
             None => {}
         }
-        rule
+        Ok(rule)
     }
 
     fn statements(&mut self) -> Parsed<()> {
         self.tokens.enter()?;
         while !["", "end", "fi", "else", "elsif", "od"].contains(&self.tokens.peek().text) {
-            let point = self.arrive();
-            if self.tokens.is_name_before(":") {
-                let label = self.tokens.take();
-                if self.labels.insert(label.text, point).is_some() {
-                    return Err(Diagnostic::duplicate(label.span, "label", label.text).into());
-                }
-                self.model[point].label = Some(label.text.to_owned());
-                self.tokens.take();
-            }
-            self.statement(point)?;
+            self.attempt(Self::labelled_statement)?;
         }
         self.tokens.leave();
         Ok(())
+    }
+
+    fn labelled_statement(&mut self) -> Parsed<()> {
+        let point = self.arrive();
+        if self.tokens.is_name_before(":") {
+            let label = self.tokens.take();
+            if self.labels.insert(label.text, point).is_some() {
+                return Err(Diagnostic::duplicate(label.span, "label", label.text).into());
+            }
+            self.model[point].label = Some(label.text.to_owned());
+            self.tokens.take();
+        }
+        self.statement(point)
     }
 
     fn statement(&mut self, from: Point) -> Parsed<()> {
@@ -272,7 +295,7 @@ impl<'a> Reader<'a> {
             "while" => {
                 let otherwise = self.branch(from, "do")?;
                 self.lead_to(from);
-                self.step(from, (otherwise, Vec::new()), first.line);
+                self.step(from, (otherwise, Vec::new()), first.line)?;
                 return self.tokens.expect("od");
             }
             "return" => {
@@ -285,7 +308,7 @@ impl<'a> Reader<'a> {
                 return self.tokens.expect(";");
             }
             "goto" => {
-                let rule = self.step(from, Default::default(), first.line);
+                let rule = self.step(from, Default::default(), first.line)?;
                 self.open.clear();
                 self.jumps.push((rule, self.tokens.name()?));
                 return self.tokens.expect(";");
@@ -298,7 +321,7 @@ impl<'a> Reader<'a> {
                 return Err(self.tokens.expected("a statement"));
             }
         }
-        self.step(from, (guard, Vec::new()), first.line);
+        self.step(from, (guard, Vec::new()), first.line)?;
         self.tokens.expect(";")
     }
 
@@ -311,8 +334,9 @@ impl<'a> Reader<'a> {
         let after = self.arrive();
         let mut rule = self.model.rules[number].clone();
         normal::relation(&self.model, &mut rule, conditions);
+        self.tokens.grow(rule.assigns.len())?;
         self.model.rules[number] = rule;
-        self.step(after, Default::default(), line);
+        self.step(after, Default::default(), line)?;
         Ok(())
     }
 
@@ -320,7 +344,7 @@ impl<'a> Reader<'a> {
     fn branch(&mut self, from: Point, keyword: &str) -> Parsed<Vec<Expr>> {
         let condition = self.decider()?;
         self.tokens.expect(keyword)?;
-        self.step(from, (Vec::from_iter(condition.clone()), Vec::new()), self.model[from].line);
+        self.step(from, (Vec::from_iter(condition.clone()), Vec::new()), self.model[from].line)?;
         self.statements()?;
         Ok(Vec::from_iter(condition.map(Expr::negated)))
     }
@@ -330,7 +354,7 @@ impl<'a> Reader<'a> {
         loop {
             let otherwise = self.branch(from, "then")?;
             leaving.append(&mut self.open);
-            self.step(from, (otherwise, Vec::new()), self.model[from].line);
+            self.step(from, (otherwise, Vec::new()), self.model[from].line)?;
             if !self.tokens.eat("elsif") {
                 break;
             }
@@ -344,6 +368,7 @@ impl<'a> Reader<'a> {
     }
 
     fn return_from(&mut self, from: Point, values: Option<(Token, Vec<Chosen>)>) -> Parsed<()> {
+        self.tokens.grow(self.returned)?;
         let results = self.results(self.returned);
         let (guard, assigns) = match values {
             Some((keyword, values)) => {
@@ -382,7 +407,7 @@ impl<'a> Reader<'a> {
             self.separated(Self::chosen)?
         };
         check_count(first, "values", targets.len(), values.len())?;
-        self.step(from, assign(&targets, Time::New, values), first.line);
+        self.step(from, assign(&targets, Time::New, values), first.line)?;
         Ok(())
     }
 }

@@ -28,7 +28,12 @@ impl Reader<'_> {
     pub fn variable(&mut self) -> Parsed<Var> {
         let name = self.tokens.name()?;
         self.locals.get(name.text).or(self.globals.get(name.text)).copied().ok_or_else(|| {
-            let known = self.locals.keys().chain(self.globals.keys()).copied();
+            let known = self
+                .locals
+                .keys()
+                .chain(self.globals.keys())
+                .copied()
+                .chain(self.tokens.keywords());
             Diagnostic::unknown(name.span, "variable", name.text, known).into()
         })
     }
