@@ -1,6 +1,8 @@
-//! Measures `backstop compile` beside `gcc -O0 -S`, and the code of each.
+//! Measures `backstop compile` beside `gcc -O0 -S`, the code of each, and what checking costs.
 //!
 //! `cargo build --release && cargo run --release --example compile_benchmark -- SPEC…`
+//!
+//! `--compiling`, `--running`, `--checking` and `--verifying` each ask for one table alone.
 
 #[path = "../tests/programs_support/mod.rs"]
 mod programs_support;
@@ -29,10 +31,13 @@ fn main() -> Outcome<()> {
     // gcc has one thread, so Backstop gets one too.
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
     let backstop = std::env::current_exe()?.with_file_name("../backstop");
-    if !backstop.exists() || std::env::args().len() < 2 {
+    let (tables, paths): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|it| it.starts_with("--"));
+    let wants = |table: &str| tables.is_empty() || tables.iter().any(|each| each == table);
+    if !backstop.exists() || paths.is_empty() {
         return Err("usage, after `cargo build --release`: compile_benchmark SPEC…".into());
     }
-    for path in std::env::args().skip(1) {
+    for path in paths {
         let mut sources = source::Sources::default();
         let file = sources.read(path.as_ref())?;
         let spec = spec::Spec::read_burs(&mut sources, file, None);
@@ -48,12 +53,22 @@ fn main() -> Outcome<()> {
         let theirs = ThroughC { compiler, flags: &["-O0", "-w", "-fno-pie"], runner };
 
         println!("## {path}\n");
-        compiling(&ours, &theirs, &generator)?;
-        match emulator.arguments() {
-            [] => println!("\nRunning natively:\n"),
-            _ => println!("\nRunning under {}:\n", emulator.program()),
+        if wants("--compiling") {
+            compiling(&ours, &theirs, &generator)?;
         }
-        running(&ours, &theirs)?;
+        if wants("--checking") {
+            checking(&ours)?;
+        }
+        if wants("--verifying") {
+            verifying(&ours)?;
+        }
+        if wants("--running") {
+            match emulator.arguments() {
+                [] => println!("\nRunning natively:\n"),
+                _ => println!("\nRunning under {}:\n", emulator.program()),
+            }
+            running(&ours, &theirs)?;
+        }
     }
     Ok(())
 }
@@ -69,7 +84,8 @@ fn many_procedures(statements: usize) -> String {
     text(&Vec::from_iter((0..).map(Case::random).take_while(wanted)))
 }
 
-fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator) -> Outcome<()> {
+/// Each kind of input, with the texts of its programs.
+fn loads() -> Outcome<Vec<(&'static str, Vec<String>)>> {
     let separate = example_paths().iter().map(std::fs::read_to_string).collect::<Result<_, _>>()?;
     let mut loads = vec![("The examples, a command for each", separate)];
     let sizes = [1_000, 10_000, 100_000];
@@ -77,14 +93,17 @@ fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator)
     loads.extend(sizes.map(|statements| {
         ("One procedure", vec![text(&[Case::sized(1, Size { procedures: 1, statements })])])
     }));
+    Ok(loads)
+}
 
+fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator) -> Outcome<()> {
     println!(
         "| Programs | Statements | `compile` | Without start | µs a statement | gcc | gcc ÷ `compile` |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let folder = tempfile::tempdir()?;
     let assembly = folder.path().join("out.s");
-    for (name, texts) in loads {
+    for (name, texts) in loads()? {
         let (mut statements, mut whole, mut inner, mut gcc) = (0, 0.0, 0.0, 0.0);
         for text in &texts {
             let program = read(name, text);
@@ -107,6 +126,65 @@ fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator)
             gcc * 1e3,
             gcc / whole
         );
+    }
+    Ok(())
+}
+
+/// The whole command without the checker and with it, by turns.
+fn checking(ours: &Compiled) -> Outcome<()> {
+    println!(
+        "\n| Programs | Statements | `--unchecked` | Checked | Added |\n|---|--:|--:|--:|--:|"
+    );
+    let folder = tempfile::tempdir()?;
+    for (name, texts) in loads()? {
+        let (mut statements, mut sums) = (0, [0.0; 2]);
+        for text in &texts {
+            statements += read(name, text).statement_count();
+            let program = write(folder.path(), "in.ir", text);
+            let checked =
+                ours.command(&program, &folder.path().join("out.s")).args(["--jobs", "1"]);
+            let commands = [checked.clone().arg("--unchecked"), checked];
+            let mut least = [f64::INFINITY; 2];
+            for (side, command) in commands.iter().enumerate().cycle().take(10) {
+                let start = Instant::now();
+                output(command.clone())?;
+                least[side] = least[side].min(start.elapsed().as_secs_f64());
+            }
+            sums = [0, 1].map(|side| sums[side] + least[side] * 1e3);
+        }
+        let [unchecked, checked] = sums;
+        let added = (checked / unchecked - 1.0) * 100.0;
+        println!("| {name} | {statements} | {unchecked:.1} ms | {checked:.1} ms | {added:.0}% |");
+    }
+    Ok(())
+}
+
+/// The processor time and the peak memory of one run on one thread, as GNU time gives them.
+fn cost(command: process::Command, folder: &Path) -> Outcome<String> {
+    let figures = folder.join("figures");
+    let time = process::Command::new("time").args(["-f", "%U %S %M", "-o"]).arg(&figures);
+    output(time.arg(command.program()).args(command.arguments()).args(["--jobs", "1"]))?;
+    let figures = std::fs::read_to_string(figures)?;
+    let figures = figures.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    Ok(format!("{:.2} s, {:.0} MiB", figures[0] + figures[1], figures[2] / 1024.0))
+}
+
+fn verifying(ours: &Compiled) -> Outcome<()> {
+    println!(
+        "\n| Statements | Certificate | `compile --certificate` | `verify` |\n|--:|--:|--:|--:|"
+    );
+    let folder = tempfile::tempdir()?;
+    let [assembly, certificate] = ["out.s", "out.cert"].map(|name| folder.path().join(name));
+    for text in [1_000, 10_000].map(many_procedures) {
+        let program = write(folder.path(), "in.ir", &text);
+        let verify = process::Command::new(ours.backstop.to_string_lossy()).arg("verify");
+        let commands =
+            [ours.command(&program, &assembly), verify.args([&ours.spec, &program, &assembly])];
+        let [compiling, verifying] =
+            commands.map(|it| cost(it.arg("--certificate").arg(&certificate), folder.path()));
+        let (statements, bytes) =
+            (read("in.ir", &text).statement_count(), certificate.metadata()?.len());
+        println!("| {statements} | {} KiB | {} | {} |", bytes >> 10, compiling?, verifying?);
     }
     Ok(())
 }

@@ -70,6 +70,8 @@ pub enum Command {
     },
     /// Compile a program to assembly, with a specification as the back end
     Compile(crate::compile::Options),
+    /// Check a compilation by its certificate, and prove the rules that it used
+    Verify(crate::verify::Options),
     /// Make a covering array from a PICT, ACTS, CASA or DIMACS model
     Cover(crate::cover::Options),
     /// Make sentences that cover an ANTLR, ABNF or Bison grammar, and run them

@@ -1,16 +1,18 @@
 //! `backstop compile`: a program's text to assembly.
 
 use crate::arguments::{Common, Input};
-use crate::{Refusal, Status, json, load, output};
+use crate::{Refusal, Status, json, load, output, verify};
 use codegen::{Explanation, Generator, Problem};
 use ir::{Listing, Names};
 use serde_json::json;
 use source::{Diagnostic, Severity, Sources};
+use spec::Spec;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  backstop compile back-end.burs program.ir -o program.s\n  \
+    backstop compile back-end.burs program.ir -o program.s --certificate program.cert\n  \
     backstop compile back-end.burs program.ir --explain")]
 #[group(skip)]
 pub struct Options {
@@ -21,28 +23,42 @@ pub struct Options {
     /// Print each statement's cover with its costs, in place of the assembly
     #[arg(long)]
     explain: bool,
+    /// Save the evidence that the assembly is right, for `backstop verify`
+    #[arg(long, value_name = "FILE", conflicts_with = "explain")]
+    certificate: Option<PathBuf>,
+    /// Write the assembly without checking it
+    #[arg(long, conflicts_with_all = ["explain", "certificate"])]
+    unchecked: bool,
 }
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
     // Freeing these would take a good part of a small program's time, and the process ends anyway.
     let spec = &*ManuallyDrop::new(load::spec(sources, &options.input, true)?);
-    let file = sources.read_up_to(&options.program, ir::MAX_PROGRAM_BYTES);
-    let file = file.map_err(|error| load::unreadable(&options.program, error))?;
+    let listing = &*ManuallyDrop::new(program(sources, &options.program, spec)?);
     output::check_destination(common, sources)?;
-    let listing = Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)?;
-    let listing = &*ManuallyDrop::new(listing);
-    let at_fault = |error| vec![finding(listing, &error)];
-    let text = if options.explain {
+    if let Some(path) = &options.certificate {
+        check_second_destination(path, common, sources)?;
+    }
+    let at_fault = |error| vec![finding(spec, listing, &error)];
+    let texts = if options.explain {
         let explanations = codegen::explain(spec, &listing.program).map_err(at_fault);
-        explanations.map(|all| explained(&all, listing, sources, common))
+        explanations.map(|all| (explained(&all, listing, sources, common), None))
     } else {
-        let compile = |generator: Generator| generator.compile(&listing.program).map_err(at_fault);
+        let compile = |generator| compile(&generator, spec, listing, options).map_err(at_fault);
         let as_json = |assembly| json::text(json!({ "assembly": assembly, "findings": [] }));
-        let assembly = Generator::new(spec).and_then(compile);
-        assembly.map(|assembly| if common.json { as_json(assembly) } else { assembly })
+        let texts = Generator::new(spec).and_then(compile);
+        texts.map(|(text, evidence)| (if common.json { as_json(text) } else { text }, evidence))
     };
-    match text {
-        Ok(text) => output::write(common, &text).map(|()| Status::Well),
+    match texts {
+        Ok((text, evidence)) => {
+            if let Some((path, evidence)) = options.certificate.as_ref().zip(evidence) {
+                if evidence.len().max(text.len()) as u64 > verify::MAX_BYTES {
+                    return Err(Refusal::Usage("`verify` could not read files this large".into()));
+                }
+                output::write_file(path, &evidence)?;
+            }
+            output::write(common, &text).map(|()| Status::Well)
+        }
         Err(findings) => {
             output::refuse(&Refusal::Input(findings), sources, common);
             Ok(Status::Errors)
@@ -50,11 +66,56 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     }
 }
 
-fn finding(listing: &Listing, error: &codegen::Error) -> Diagnostic {
-    let procedure = &listing.program.procedures[error.procedure];
+pub fn program(sources: &mut Sources, path: &Path, spec: &Spec) -> Result<Listing, Refusal> {
+    let file = sources.read_up_to(path, ir::MAX_PROGRAM_BYTES);
+    let file = file.map_err(|error| load::unreadable(path, error))?;
+    Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)
+}
+
+/// Refuses to write a certificate over an input, or where the assembly goes.
+fn check_second_destination(
+    path: &Path,
+    common: &Common,
+    sources: &Sources,
+) -> Result<(), Refusal> {
+    output::check_destination(&Common { output: Some(path.into()), ..common.clone() }, sources)?;
+    // Neither file need exist yet, but both folders must, or one file would be written alone.
+    let resolved = |path: &Path| {
+        let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let whole =
+            whole.and_then(|it| Some(it.parent()?.canonicalize().ok()?.join(it.file_name()?)));
+        whole.ok_or_else(|| Refusal::Usage(format!("there is no folder for `{}`", path.display())))
+    };
+    if common.output.as_deref().map(resolved).transpose()? == Some(resolved(path)?) {
+        return Err(Refusal::Usage("`-o` and `--certificate` name one file".into()));
+    }
+    Ok(())
+}
+
+/// The assembly, and the certificate's text if that is wanted.
+fn compile(
+    generator: &Generator,
+    spec: &Spec,
+    Listing { program, .. }: &Listing,
+    options: &Options,
+) -> Result<(String, Option<String>), codegen::Error> {
+    if options.certificate.is_none() {
+        let compile =
+            if options.unchecked { Generator::compile_unchecked } else { Generator::compile };
+        return Ok((compile(generator, program)?, None));
+    }
+    let codegen::Compilation { assembly, certificate } = generator.certify(program)?;
+    Ok((assembly, Some(certificate.to_text(spec, program))))
+}
+
+fn finding(spec: &Spec, listing: &Listing, error: &codegen::Error) -> Diagnostic {
+    let Some(index) = error.procedure else {
+        return Diagnostic::new(Severity::Error, "not-compiled", spec.span, error.to_string());
+    };
+    let procedure = &listing.program.procedures[index];
     let span = match error.statement {
-        Some((block, position)) => listing.span(error.procedure, block, position),
-        None => listing.procedure_span(error.procedure),
+        Some((block, position)) => listing.span(index, block, position),
+        None => listing.procedure_span(index),
     };
     if let Problem::Uncovered(tree) = &error.problem {
         let tree = Names::new(&listing.program, procedure).tree(tree);
@@ -62,7 +123,13 @@ fn finding(listing: &Listing, error: &codegen::Error) -> Diagnostic {
             .note("`backstop lint` finds the gaps in a specification");
     }
     let message = format!("`{}` cannot be compiled: {}", procedure.name, error.problem);
-    let finding = Diagnostic::new(Severity::Error, "not-compiled", span, message);
+    let finding = match error.problem {
+        Problem::Refused { .. } => Diagnostic::new(Severity::Error, "wrong-code", span, message)
+            .note(
+                "if `backstop check` finds no error in the specification, this is Backstop's fault",
+            ),
+        _ => Diagnostic::new(Severity::Error, "not-compiled", span, message),
+    };
     match error.problem.rule() {
         Some(rule) => finding.also(rule, "this rule"),
         None => finding,

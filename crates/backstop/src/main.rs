@@ -18,6 +18,7 @@ mod report;
 mod suite;
 mod terminal;
 mod through_c;
+mod verify;
 
 use arguments::{Arguments, Command, MachineCommand};
 use check::Stages;
@@ -66,6 +67,7 @@ fn main() -> ExitCode {
     let pool = pool.map_err(|error| Refusal::Usage(format!("cannot start threads: {error}")));
     let run = |sources: &mut Sources| match &command {
         Command::Compile(options) => compile::run(sources, &common, options),
+        Command::Verify(options) => verify::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),
         Command::Grammar(options) => grammar::run(sources, &common, options),
         Command::Model(command) => model::run(sources, &common, command),

@@ -123,6 +123,8 @@ fn a_constant_that_makes_a_tree_undefined_reaches_no_instruction() {
         run.output
     );
     assert!(!compile("riscv64", program, &[]).output.contains("sll"));
+    let run = compile("riscv64", &program.replace("Plus(150, 150)", "Div(300, 0)"), &[]);
+    assert!(run.status == 0 && !run.output.contains("sll"), "{}", run.output);
 }
 
 #[test]
@@ -139,4 +141,65 @@ fn arguments_that_are_computed_in_one_reserved_register_stay_apart() {
         compile(&(rules + "\nmove from_gp: s -> d in wide  emit \"mv {d}, {s}\""), program, &[])
             .output;
     assert!(output.contains("li gp, 1\n\tmv a0, gp\n\tli gp, 2\n\tmv a1, gp"), "{output}");
+}
+
+/// A back end without variables, in which `t6` is reserved.
+const BASE: &str = r#"machine riscv64
+    frame sp from 0 to 2000
+    reserve t6
+    abi { arguments: a0 a1  result: a0  preserved: s0 s1  link: ra  align: 16  passes: reg }
+    nonterminal reg: register for i64
+    move copy: s -> d  emit "mv {d}, {s}"
+    spill save: s -> o  emit "sd {s}, {o}(sp)"
+    reload restore: o -> d  emit "ld {d}, {o}(sp)"
+    rule enter: n: BeginProcedure  emit "addi sp, sp, {-n}"
+    rule leave: n: EndProcedure  emit "addi sp, sp, {n}"  "ret"
+    rule call: f: Call  emit "call {f}"
+    rule goto: Goto(l: Label)  emit "j {l}"
+    rule add: Plus(a: reg, b: reg) -> d: reg  emit "add {d}, {a}, {b}"
+    "#;
+
+#[test]
+fn a_rule_without_code_is_given_only_registers_that_it_allows() {
+    let rules = BASE.to_owned()
+        + r#"variables in reg
+        class loose = register t6
+        nonterminal any: register in loose for i64
+        move widely: s -> d in loose  emit "mv {d}, {s}"
+        rule read: Content(v: Var) -> reg(v)
+        rule assign: Assign(v: Var, s: reg)  emit "mv {v}, {s}"
+        rule negate: Neg(a: reg) -> any(t6)  clobbers t6  emit "neg t6, {a}"
+        rule settle: a: any -> reg(a)  pin a in register"#;
+    let run =
+        compile(&rules, "procedure f(a, b: i64) -> i64 { Return(Plus(Neg(a), Neg(b))) }", &[]);
+    assert_eq!((run.status, run.output.matches(", t6\n").count()), (0, 2), "{}", run.errors);
+}
+
+#[test]
+fn a_call_may_not_change_what_variables_rely_on() {
+    let rules = BASE.to_owned()
+        + r#"nonterminal biased: register for i64 holds biased + t6 == value
+        variables in biased
+        rule read: Content(v: Var) -> d: reg  emit "add {d}, {v}, t6"
+        rule assign: Assign(v: Var, s: reg)  emit "sub {v}, {s}, t6""#;
+    assert_eq!(compile(&rules, "procedure f(a: i64) -> i64 { Return(a) }", &[]).status, 0);
+    let run =
+        compile(&rules, "external g()\nprocedure f(a: i64) -> i64 { Call g() Return(a) }", &[]);
+    assert!(
+        run.status == 1 && run.errors.contains("at `call g`, `t6` may change"),
+        "{}",
+        run.errors
+    );
+}
+
+#[test]
+fn every_example_passes_the_checker_on_every_back_end() {
+    let programs = std::fs::read_dir(project("examples/programs")).unwrap();
+    let programs = programs.map(|entry| entry.unwrap().path());
+    for program in programs.filter(|path| path.extension().is_some_and(|it| it == "ir")) {
+        for machine in ["aarch64", "riscv64", "x86_64"] {
+            let run = backstop(["compile", machine, program.to_str().unwrap()]);
+            assert_eq!(run.status, 0, "{}", run.errors);
+        }
+    }
 }

@@ -5,10 +5,12 @@ use crate::convention::Convention;
 use crate::cover::{Cover, Numbers, Template};
 use crate::variables::Variables;
 use crate::{Frame, Problem};
+use certificate::{InstanceId, Job};
 use machine::RegisterSet;
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
 use spec::Role;
+use std::ops::Range;
 
 /// Where a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,10 +52,19 @@ pub(crate) enum Operation<'a> {
     Return,
 }
 
+/// A step of the certificate that has no code.
+#[derive(Clone, Copy)]
+pub(crate) enum Note {
+    Tree(Job),
+    Unplaced(InstanceId),
+}
+
 pub(crate) struct Step<'a> {
     pub operation: Operation<'a>,
     pub operands: SmallVec<[Operand; 3]>,
     pub clobbers: PRegSet,
+    /// Which of the body's notes come just before it.
+    pub notes: Range<u32>,
 }
 
 #[derive(Default)]
@@ -76,6 +87,10 @@ pub struct Body<'a> {
     pub(crate) calls: bool,
     /// Whether branches keep the addresses in their covers, wherever their labels come to lie.
     pub keeps_addresses: bool,
+    /// Its notes, if it is to have a certificate.
+    pub(crate) notes: Option<Vec<Note>>,
+    /// How many of those come before some step.
+    noted: u32,
     current: usize,
 }
 
@@ -95,6 +110,8 @@ impl<'a> Body<'a> {
             clobbered: RegisterSet::default(),
             calls: false,
             keeps_addresses: false,
+            notes: None,
+            noted: 0,
             current: 0,
         }
     }
@@ -110,8 +127,38 @@ impl<'a> Body<'a> {
     }
 
     fn push(&mut self, operation: Operation<'a>, operands: impl IntoIterator<Item = Operand>) {
-        let (operands, clobbers) = (operands.into_iter().collect(), PRegSet::empty());
-        self.blocks[self.current].steps.push(Step { operation, operands, clobbers });
+        self.push_clobbering(operation, operands.into_iter().collect(), RegisterSet::default());
+    }
+
+    fn push_clobbering(
+        &mut self,
+        operation: Operation<'a>,
+        operands: SmallVec<[Operand; 3]>,
+        clobbers: RegisterSet,
+    ) {
+        let end = self.notes.as_ref().map_or(0, |notes| notes.len() as u32);
+        let notes = std::mem::replace(&mut self.noted, end)..end;
+        let clobbers = self.convention.physical_set(clobbers);
+        self.blocks[self.current].steps.push(Step { operation, operands, clobbers, notes });
+    }
+
+    fn note(&mut self, note: Option<Note>) {
+        if let (Some(notes), Some(note)) = (&mut self.notes, note) {
+            notes.push(note);
+        }
+    }
+
+    /// Notes that the cover which is applied next is for `job`.
+    pub(crate) fn begin(&mut self, job: Job) {
+        self.note(Some(Note::Tree(job)));
+    }
+
+    /// Goes on in `block`, whose `Goto` is taken away.
+    pub(crate) fn reopen(&mut self, block: usize) {
+        self.current = block;
+        if let (Some(end), Some(notes)) = (self.blocks[block].steps.pop(), &mut self.notes) {
+            notes.extend_from_within(end.notes.start as usize..end.notes.end as usize);
+        }
     }
 
     /// A new virtual register with the content of `from`.
@@ -192,8 +239,7 @@ impl<'a> Body<'a> {
         let result = self.fresh();
         operands.push(self.carried(result, abi.result, OperandKind::Def));
         let lost = usable - abi.preserved - RegisterSet::only(abi.result);
-        let (operation, clobbers) = (Operation::Call(symbol), self.convention.physical_set(lost));
-        self.blocks[self.current].steps.push(Step { operation, operands, clobbers });
+        self.push_clobbering(Operation::Call(symbol), operands, lost);
         self.calls = true;
         Register::Virtual(result)
     }
@@ -242,11 +288,16 @@ impl<'a> Body<'a> {
         }
 
         let is_branch = !cover.targets.is_empty();
+        let unplaced = cover.template.id.map(Note::Unplaced);
         match constraints.alias {
             Some((written, read)) if matches!(held[read], Some(Register::Virtual(_))) => {
-                held[written] = held[read]
+                held[written] = held[read];
+                self.note(unplaced);
             }
-            _ if constraints.is_silent && !is_branch => {}
+            _ if constraints.is_silent && !is_branch => {
+                self.copy_misplaced(instance, constraints, &mut held);
+                self.note(unplaced);
+            }
             _ => self
                 .step(cover, constraints, &mut held)
                 .ok_or_else(|| Problem::unallocatable(rule))?,
@@ -263,6 +314,23 @@ impl<'a> Body<'a> {
         Ok(fields.map(|&slot| register(slot)).collect())
     }
 
+    /// Copies what is in a fixed register that its slot may not be, or would overwrite.
+    fn copy_misplaced(
+        &mut self,
+        instance: &spec::Instance,
+        constraints: &Constraints,
+        held: &mut [Option<Register>],
+    ) {
+        for (slot, register) in held.iter_mut().enumerate() {
+            let is_reused = || constraints.needs.iter().any(|need| need.reuses == Some(slot));
+            if let Some(Register::Fixed(fixed)) = *register
+                && (is_reused() || !instance.registers[slot].class.contains(fixed))
+            {
+                *register = Some(self.copied(Register::Fixed(fixed)));
+            }
+        }
+    }
+
     /// Adds one rule's own code. `held` has what each slot holds before it, and then after.
     fn step(
         &mut self,
@@ -271,14 +339,7 @@ impl<'a> Body<'a> {
         held: &mut [Option<Register>],
     ) -> Option<()> {
         let (instance, needs) = (cover.template.instance, &constraints.needs);
-        for (slot, register) in held.iter_mut().enumerate() {
-            let is_reused = needs.iter().any(|need| need.reuses == Some(slot));
-            if let Some(Register::Fixed(fixed)) = *register
-                && (is_reused || !instance.registers[slot].class.contains(fixed))
-            {
-                *register = Some(self.copied(Register::Fixed(fixed)));
-            }
-        }
+        self.copy_misplaced(instance, constraints, held);
         for &(one, other) in &constraints.distinct {
             if held[one] == held[other] {
                 held[other] = Some(self.copied(held[one]?));
@@ -314,15 +375,12 @@ impl<'a> Body<'a> {
             self.virtuals += 1;
         }
         self.clobbered = self.clobbered | instance.clobbers;
-        self.blocks[self.current].steps.push(Step {
-            operation: Operation::Rule {
-                template: cover.template,
-                numbers: cover.numbers.clone(),
-                slots,
-            },
+        let (template, numbers) = (cover.template, cover.numbers.clone());
+        self.push_clobbering(
+            Operation::Rule { template, numbers, slots },
             operands,
-            clobbers: self.convention.physical_set(constraints.clobbers),
-        });
+            constraints.clobbers,
+        );
         Some(())
     }
 }

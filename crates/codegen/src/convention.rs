@@ -85,11 +85,7 @@ impl<'a> Convention<'a> {
         let registers: Vec<_> = carriers.iter().chain(others.iter()).take(PReg::MAX).collect();
         let usable: RegisterSet = registers.iter().copied().collect();
         let chores = Chore::ALL.map(|chore| {
-            let rules = spec.rules.iter().filter(|rule| rule.is_judged());
-            let all = rules.flat_map(|rule| rule.instances.iter().map(move |each| (rule, each)));
-            all.filter(|(rule, instance)| chore.is_done_by(rule.purpose, instance))
-                .map(|(rule, instance)| Template::new(spec, rule, instance))
-                .collect()
+            Template::all(spec, |purpose, instance| chore.is_done_by(purpose, instance))
         });
         let environment = MachineEnv {
             preferred_regs_by_class: [PRegSet::empty(); 3],

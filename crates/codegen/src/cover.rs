@@ -2,8 +2,9 @@
 
 use crate::constraints::Constraints;
 use bits::I256;
+use certificate::InstanceId;
 use smallvec::SmallVec;
-use spec::{Instance, NumberKind, Rule, Spec};
+use spec::{Instance, NumberKind, Purpose, Rule, Spec};
 use std::sync::OnceLock;
 
 /// An instance of a rule, ready to be applied many times under one [`Convention`](crate::Convention).
@@ -14,6 +15,8 @@ pub struct Template<'a> {
     pub rule: &'a Rule,
     /// The instance.
     pub instance: &'a Instance,
+    /// What a certificate calls it, if it is known to be one of the specification's own.
+    pub(crate) id: Option<InstanceId>,
     /// Worked out when it is first applied, since a program uses few of a back end's instances.
     pub(crate) constraints: OnceLock<Option<Constraints>>,
 }
@@ -21,7 +24,20 @@ pub struct Template<'a> {
 impl<'a> Template<'a> {
     /// `instance`, which is of `rule` in `spec`.
     pub fn new(spec: &'a Spec, rule: &'a Rule, instance: &'a Instance) -> Self {
-        Template { spec, rule, instance, constraints: OnceLock::new() }
+        Template { spec, rule, instance, id: None, constraints: OnceLock::new() }
+    }
+
+    /// One for each instance whose code is known and that is `wanted`, in the order of the rules.
+    pub(crate) fn all(spec: &'a Spec, wanted: impl Fn(Purpose, &Instance) -> bool) -> Vec<Self> {
+        let mut all = Vec::new();
+        for (rule, index) in spec.rules.iter().zip(0..).filter(|(rule, _)| rule.is_judged()) {
+            let instances = rule.instances.iter().zip(0..);
+            for (instance, place) in instances.filter(|(each, _)| wanted(rule.purpose, each)) {
+                let id = Some(InstanceId { rule: index, instance: place });
+                all.push(Template { id, ..Template::new(spec, rule, instance) });
+            }
+        }
+        all
     }
 
     /// The slots of the labels in its pattern, from left to right.

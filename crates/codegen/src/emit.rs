@@ -1,19 +1,21 @@
-//! Writing an allocated procedure as assembly.
+//! Writing an allocated procedure as assembly, and as the evidence for that.
 //!
 //! Branches are written last, once it is known which blocks are empty and how far apart the others
 //! lie at most.
 
-use crate::body::{Operation, Slot};
-use crate::convention::{Chore, Convention};
+use crate::Problem;
+use crate::body::{Note, Operation, Slot};
+use crate::convention::Chore;
 use crate::cover::{Numbers, Template};
-use crate::graph::Graph;
-use crate::{Frame, Problem};
+use crate::finish::Allocated;
+use crate::graph::Node;
 use bits::I256;
-use machine::RegisterSet;
-use regalloc2::{Allocation, Edit, Inst, InstOrEdit, OperandKind, Output};
-use smallvec::SmallVec;
-use spec::{NumberKind, Piece};
+use certificate::{Exit, Job, Part, Step};
+use regalloc2::{Allocation, Edit, Inst, InstOrEdit};
+use smallvec::{SmallVec, smallvec};
+use spec::{NumberKind, Piece, Purpose};
 use std::fmt::Write;
+use std::ops::Range;
 
 /// What a procedure's assembly calls things.
 pub struct Names<'a> {
@@ -23,111 +25,117 @@ pub struct Names<'a> {
     pub symbol: &'a (dyn Fn(&mut String, u64) + Sync),
 }
 
-pub(crate) struct Writer<'a> {
-    convention: &'a Convention<'a>,
-    frame: &'a Frame,
+/// A node's code in the making.
+struct Code<'a> {
     names: &'a Names<'a>,
-    graph: &'a Graph<'a>,
-    allocation: &'a Output,
-    /// The registers to give back, each with its offset in the frame.
-    saved: Vec<(usize, u64)>,
-    size: u64,
+    text: String,
+    /// What its certificate says of it, if there is to be one.
+    steps: Option<Vec<Step>>,
+}
+
+impl Code<'_> {
+    fn record(&mut self, step: impl FnOnce() -> Option<Step>) {
+        if let Some(steps) = &mut self.steps
+            && let Some(step) = step()
+        {
+            steps.push(step);
+        }
+    }
 }
 
 /// The slot of each label in a rule, with the node that it starts.
 type Targets = [(usize, usize)];
 
-impl<'a> Writer<'a> {
-    pub fn new(
-        (convention, frame, names): (&'a Convention<'a>, &'a Frame, &'a Names<'a>),
-        (graph, allocation): (&'a Graph<'a>, &'a Output),
-        clobbered: RegisterSet,
-        calls: bool,
-    ) -> Result<Self, Problem> {
-        let defined = graph.steps.iter().enumerate().flat_map(|(index, step)| {
-            let places = step.operands.iter().zip(allocation.inst_allocs(Inst::new(index)));
-            places.filter(|(operand, _)| operand.kind() == OperandKind::Def).map(|(_, at)| *at)
-        });
-        let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| *to);
-        let written = defined.chain(moved).filter_map(Allocation::as_reg);
-        let written: RegisterSet = written
-            .map(|physical| convention.registers[physical.hw_enc()])
-            .chain(convention.abi.link.filter(|_| calls))
-            .collect();
-        let slots = allocation.num_spillslots as u64..;
-        let saved = ((written | clobbered) & convention.saved()).iter().zip(slots.clone());
-        let saved: Vec<_> = saved.map(|(register, slot)| (register, frame.slot(slot))).collect();
-        let size = frame.size(slots.start + saved.len() as u64, calls);
-        if I256::from(size) > convention.spec.frame_offsets.high {
-            return Err(Problem::FrameTooLarge(size));
-        }
-        Ok(Writer { convention, frame, names, graph, allocation, saved, size })
-    }
-
-    pub fn procedure(&self, keeps_addresses: bool) -> Result<String, Problem> {
+impl<'a> Allocated<'a> {
+    /// Its instructions and local labels, and their evidence, which is empty unless it has notes.
+    pub fn write(&self, names: &Names) -> Result<(String, certificate::Procedure), Problem> {
         let nodes = 0..self.graph.nodes.len();
-        let bodies = nodes.clone().map(|node| self.body(node)).collect::<Result<Vec<_>, _>>()?;
+        let bodies = nodes.clone().map(|node| self.body(node, names));
+        let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
         let skips_to = self.skip_empty(&bodies);
-        let kept: Vec<_> = nodes.filter(|&node| skips_to[node] == node).collect();
 
         let machine = &self.convention.spec.machine;
         let gotos = self.convention.rules(Chore::Goto);
         let goto = gotos.map(|each| crate::constraints::longest(each.spec, each.instance)).max();
         let (mut starts, mut ends) = (vec![0; bodies.len()], vec![0; bodies.len()]);
         let mut address = 0;
-        for &node in &kept {
+        for node in nodes.filter(|&node| skips_to[node] == node) {
             let branch = match self.last(node).1 {
                 Operation::Rule { template, .. } => {
                     template.constraints.get().and_then(|each| Some(each.as_ref()?.longest))
                 }
                 _ => goto,
             };
-            let statements = machine.count_instructions(&bodies[node]) as u64;
+            let statements = machine.count_instructions(&bodies[node].text) as u64;
             starts[node] = address;
             address +=
                 (statements + branch.unwrap_or(0).max(1)) * u64::from(machine.code_alignment);
             ends[node] = address;
         }
 
-        let mut text = String::with_capacity(bodies.iter().map(|body| body.len() + 32).sum());
-        for node in kept {
-            if node > 0 {
-                let _ = writeln!(text, "{}{node}:", self.names.labels);
-            }
-            text += &bodies[node];
-            let targets =
-                self.graph.nodes[node].successors.iter().map(|each| skips_to[each.index()]);
-            match self.last(node) {
-                (step, Operation::Rule { template, numbers, slots }) => {
-                    let targets: SmallVec<[_; 2]> = template.labels().zip(targets).collect();
-                    let mut placed = numbers.clone();
-                    targets.iter().for_each(|&(slot, node)| placed[slot] = starts[node].into());
-                    template.instance.following.inspect(|&slot| placed[slot] = ends[node].into());
-                    let is_placed = !keeps_addresses && template.applies(&placed);
-                    let numbers = if is_placed { &placed } else { numbers };
-                    self.rule(&mut text, template, &self.registers(step, slots), numbers, &targets)?
+        let mut text = String::with_capacity(bodies.iter().map(|body| body.text.len() + 32).sum());
+        let mut parts = Vec::with_capacity(self.notes.as_ref().map_or(0, |_| bodies.len()));
+        for (node, mut code) in bodies.into_iter().enumerate() {
+            let (Node { start, successors, .. }, is_written) =
+                (&self.graph.nodes[node], skips_to[node] == node);
+            let mut distances = smallvec![0];
+            if is_written {
+                if node > 0 {
+                    let _ = writeln!(text, "{}{node}:", names.labels);
                 }
-                _ => {
-                    for target in targets.filter(|&target| starts[target] != ends[node]) {
-                        let numbers = [starts[target], ends[node]];
-                        self.chore_to(&mut text, Chore::Goto, &[], &numbers, &[(0, target)])?;
-                    }
-                }
+                let targets = successors.iter().map(|each| skips_to[each.index()]);
+                distances = self.branch(&mut code, node, targets, (&starts, ends[node]))?;
+                text += &code.text;
             }
+            parts.extend(code.steps.map(|steps| {
+                let exits = successors.iter().zip(distances);
+                let exits =
+                    exits.map(|(to, distance)| Exit { part: to.index(), distance }).collect();
+                Part { start: *start, is_written, steps, exits }
+            }));
         }
-        Ok(text)
+        let (frame, objects) = (self.size, self.frame.objects.clone());
+        Ok((text, certificate::Procedure { frame, objects, parts }))
     }
 
-    fn last(&self, node: usize) -> (usize, &'a Operation<'a>) {
+    /// Writes what leads from the `end` of a node to its `targets`, given where each node starts.
+    /// Gives the distance that its rule was told for each.
+    fn branch(
+        &self,
+        code: &mut Code,
+        node: usize,
+        mut targets: impl Iterator<Item = usize>,
+        (starts, end): (&[u64], u64),
+    ) -> Result<SmallVec<[i64; 2]>, Problem> {
+        let (step, Operation::Rule { template, numbers, slots }) = self.last(node) else {
+            let Some(target) = targets.next() else { return Ok(SmallVec::new()) };
+            if starts[target] != end {
+                code.record(|| Some(Step::Tree(Job::Goto)));
+                self.chore_to(code, Chore::Goto, &[], &[starts[target], end], &[(0, target)])?;
+            }
+            return Ok(smallvec![starts[target] as i64 - end as i64]);
+        };
+        let targets: SmallVec<[_; 2]> = template.labels().zip(targets).collect();
+        let following = template.instance.following.expect("a rule that ends a node is a branch");
+        let mut placed = numbers.clone();
+        targets.iter().for_each(|&(slot, node)| placed[slot] = starts[node].into());
+        placed[following] = end.into();
+        let is_placed = !self.keeps_addresses && template.applies(&placed);
+        let numbers = if is_placed { &placed } else { numbers };
+        self.rule(code, template, &self.registers(step, slots), numbers, &targets)?;
+        Ok(targets.iter().map(|&(slot, _)| (numbers[slot] - numbers[following]).as_i64()).collect())
+    }
+
+    fn last(&self, node: usize) -> (usize, &Operation<'a>) {
         let step = self.graph.nodes[node].steps.end - 1;
         (step, &self.graph.steps[step].operation)
     }
 
     /// For each node, the first at or after it that does more than go on, or closes an empty loop.
-    fn skip_empty(&self, bodies: &[String]) -> Vec<usize> {
+    fn skip_empty(&self, bodies: &[Code]) -> Vec<usize> {
         const UNSEEN: usize = usize::MAX;
         let goes_on = |node: usize| {
-            let is_empty = node > 0 && bodies[node].is_empty();
+            let is_empty = node > 0 && bodies[node].text.is_empty();
             (is_empty && matches!(self.last(node).1, Operation::Goto))
                 .then(|| self.graph.nodes[node].successors[0].index())
         };
@@ -146,21 +154,25 @@ impl<'a> Writer<'a> {
     }
 
     /// All of a node's code but its branch.
-    fn body(&self, node: usize) -> Result<String, Problem> {
-        let mut text = String::new();
+    fn body<'n>(&self, node: usize, names: &'n Names<'n>) -> Result<Code<'n>, Problem> {
+        let own = &self.graph.steps[self.graph.nodes[node].steps.clone()];
+        let room = || own.iter().map(|step| 1 + step.notes.len()).sum::<usize>() + 2;
+        let steps = self.notes.as_ref().map(|_| Vec::with_capacity(room()));
+        let mut code = Code { names, text: String::new(), steps };
         if node == 0 {
-            self.chore(&mut text, Chore::Enter, &[], &[self.size])?;
+            self.chore(&mut code, Chore::Enter, &[], &[self.size])?;
             for &(register, offset) in &self.saved {
-                self.chore(&mut text, Chore::Spill, &[register], &[offset])?;
+                self.chore(&mut code, Chore::Spill, &[register], &[offset])?;
             }
         }
-        for each in self.allocation.block_insts_and_edits(self.graph, regalloc2::Block::new(node)) {
+        for each in self.allocation.block_insts_and_edits(&self.graph, regalloc2::Block::new(node))
+        {
             match each {
-                InstOrEdit::Inst(step) => self.step(&mut text, step.index())?,
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(&mut text, from, to)?,
+                InstOrEdit::Inst(step) => self.step(&mut code, step.index())?,
+                InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(&mut code, from, to)?,
             }
         }
-        Ok(text)
+        Ok(code)
     }
 
     fn register(&self, at: Allocation) -> usize {
@@ -176,43 +188,50 @@ impl<'a> Writer<'a> {
         slots.iter().map(register).collect()
     }
 
-    fn copy(&self, text: &mut String, from: Allocation, to: Allocation) -> Result<(), Problem> {
+    fn copy(&self, code: &mut Code, from: Allocation, to: Allocation) -> Result<(), Problem> {
         let offset = |slot: regalloc2::SpillSlot| [self.frame.slot(slot.index() as u64)];
         match (from.as_stack(), to.as_stack()) {
             _ if from == to => Ok(()),
-            (Some(slot), _) => self.chore(text, Chore::Reload, &[self.register(to)], &offset(slot)),
+            (Some(slot), _) => self.chore(code, Chore::Reload, &[self.register(to)], &offset(slot)),
             (_, Some(slot)) => {
-                self.chore(text, Chore::Spill, &[self.register(from)], &offset(slot))
+                self.chore(code, Chore::Spill, &[self.register(from)], &offset(slot))
             }
-            _ => self.chore(text, Chore::Move, &[self.register(from), self.register(to)], &[]),
+            _ => self.chore(code, Chore::Move, &[self.register(from), self.register(to)], &[]),
         }
     }
 
-    fn step(&self, text: &mut String, step: usize) -> Result<(), Problem> {
+    fn step(&self, code: &mut Code, step: usize) -> Result<(), Problem> {
+        if let (Some(steps), Some(notes)) = (&mut code.steps, &self.notes) {
+            let Range { start, end } = self.graph.steps[step].notes;
+            steps.extend(notes[start as usize..end as usize].iter().map(|note| match *note {
+                Note::Tree(job) => Step::Tree(job),
+                Note::Unplaced(instance) => Step::Unplaced(instance),
+            }));
+        }
         let first = || self.registers(step, &[Slot::Operand(0)]);
         match self.graph.steps[step].operation {
             Operation::Rule { template, ref numbers, ref slots } => {
                 match template.instance.following {
                     Some(_) => Ok(()),
-                    None => self.rule(text, template, &self.registers(step, slots), numbers, &[]),
+                    None => self.rule(code, template, &self.registers(step, slots), numbers, &[]),
                 }
             }
             Operation::Copy(from) => match self.registers(step, &[from, Slot::Operand(0)])[..] {
-                [from, to] if from != to => self.chore(text, Chore::Move, &[from, to], &[]),
+                [from, to] if from != to => self.chore(code, Chore::Move, &[from, to], &[]),
                 _ => Ok(()),
             },
             Operation::Receive(index) => {
-                self.chore(text, Chore::Reload, &first(), &[self.frame.incoming(index, self.size)])
+                self.chore(code, Chore::Reload, &first(), &[self.frame.incoming(index, self.size)])
             }
             Operation::Pass(index) => {
-                self.chore(text, Chore::Spill, &first(), &[self.frame.outgoing(index)])
+                self.chore(code, Chore::Spill, &first(), &[self.frame.outgoing(index)])
             }
-            Operation::Call(symbol) => self.chore(text, Chore::Call, &[], &[symbol as u64]),
+            Operation::Call(symbol) => self.chore(code, Chore::Call, &[], &[symbol as u64]),
             Operation::Return => {
                 for &(register, offset) in &self.saved {
-                    self.chore(text, Chore::Reload, &[register], &[offset])?;
+                    self.chore(code, Chore::Reload, &[register], &[offset])?;
                 }
-                self.chore(text, Chore::Leave, &[], &[self.size])
+                self.chore(code, Chore::Leave, &[], &[self.size])
             }
             Operation::Arrive | Operation::Goto => Ok(()),
         }
@@ -220,17 +239,17 @@ impl<'a> Writer<'a> {
 
     fn chore(
         &self,
-        text: &mut String,
+        code: &mut Code,
         chore: Chore,
         registers: &[usize],
         numbers: &[u64],
     ) -> Result<(), Problem> {
-        self.chore_to(text, chore, registers, numbers, &[])
+        self.chore_to(code, chore, registers, numbers, &[])
     }
 
     fn chore_to(
         &self,
-        text: &mut String,
+        code: &mut Code,
         chore: Chore,
         registers: &[usize],
         numbers: &[u64],
@@ -243,13 +262,13 @@ impl<'a> Writer<'a> {
             let operands = registers.iter().map(name).chain(numbers.iter().map(u64::to_string));
             Problem::NoRule { head: chore.head(), operands: operands.collect() }
         })?;
-        self.code(text, template, registers, &wide, targets)
+        self.code(code, template, registers, &wide, targets)
     }
 
     /// Writes a selected rule, once the rule itself has allowed the allocator's choice.
     fn rule(
         &self,
-        text: &mut String,
+        code: &mut Code,
         template: &Template,
         registers: &[usize],
         numbers: &[I256],
@@ -259,28 +278,37 @@ impl<'a> Writer<'a> {
         if !constraints.is_some_and(|each| template.instance.allows(each.spelled, registers)) {
             return Err(Problem::unallocatable(template.rule));
         }
-        self.code(text, template, registers, numbers, targets)
+        self.code(code, template, registers, numbers, targets)
     }
 
     fn code(
         &self,
-        text: &mut String,
+        code: &mut Code,
         template: &Template,
         registers: &[usize],
         numbers: &[I256],
         targets: &Targets,
     ) -> Result<(), Problem> {
         let undefined = |why| Problem::Undefined { rule: template.rule.span, why };
+        code.record(|| {
+            let is_in_frame = matches!(template.rule.purpose, Purpose::Spill | Purpose::Reload);
+            Some(Step::Placed {
+                instance: template.id?,
+                registers: registers.iter().map(|&register| register as u8).collect(),
+                offset: if is_in_frame { numbers[0].as_u64() } else { 0 },
+            })
+        });
+        let Code { names, text, .. } = code;
         let name = &mut |text: &mut String, piece: &Piece| match *piece {
             Piece::Register(slot, spelling) => {
                 spec::write_register(text, &template.spec.machine, registers[slot], spelling)
             }
             Piece::Name(slot, NumberKind::Label) => {
                 for (_, node) in targets.iter().filter(|(each, _)| *each == slot) {
-                    let _ = write!(text, "{}{node}", self.names.labels);
+                    let _ = write!(text, "{}{node}", names.labels);
                 }
             }
-            Piece::Name(slot, _) => (self.names.symbol)(text, numbers[slot].as_u64()),
+            Piece::Name(slot, _) => (names.symbol)(text, numbers[slot].as_u64()),
             Piece::Text(_) | Piece::Number(_) => {}
         };
         let path = template.instance.path(numbers, registers).map_err(|(_, why)| undefined(why))?;

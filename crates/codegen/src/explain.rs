@@ -78,7 +78,7 @@ pub fn explain(spec: &Spec, program: &Program) -> Result<Vec<Explanation>, Error
         (Selector::new(spec), Convention::new(spec, spec.allocatable).ok());
     let mut explanations = Vec::new();
     for (index, procedure) in program.procedures.iter().enumerate() {
-        let at = |statement| move |problem| Error { procedure: index, statement, problem };
+        let at = |statement| move |problem| Error { procedure: Some(index), statement, problem };
         let frame = match &convention {
             Some(convention) => {
                 crate::lower::frame(convention, procedure).map_err(at(None))?.objects

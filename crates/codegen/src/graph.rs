@@ -2,6 +2,7 @@
 
 use crate::body::{Block, Operation, Step, virtual_register};
 use crate::variables::Resolved;
+use certificate::Start;
 use regalloc2::{Function, Inst, InstRange, Operand, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
@@ -34,6 +35,7 @@ impl Edges {
 
 #[derive(Default)]
 pub(crate) struct Node {
+    pub start: Start,
     pub steps: std::ops::Range<usize>,
     pub successors: SmallVec<[regalloc2::Block; 2]>,
     predecessors: SmallVec<[regalloc2::Block; 2]>,
@@ -73,7 +75,8 @@ impl<'a> Graph<'a> {
             }
             let is_goto =
                 steps.last().is_some_and(|last| matches!(last.operation, Operation::Goto));
-            let node = graph.add(steps);
+            // A program's blocks follow the entry.
+            let node = graph.add(block.checked_sub(1).map_or(Start::Entry, Start::Block), steps);
             node_of[block] = node;
             last_of[block] = successors.iter().map(|_| node).collect();
             // The edge to the block that comes next is laid last, so that it falls through.
@@ -83,8 +86,8 @@ impl<'a> Graph<'a> {
             joins.sort_by_key(|&edge| successors[edge] == block + 1);
             for edge in joins {
                 let (operands, clobbers) = (SmallVec::new(), PRegSet::empty());
-                last_of[block][edge] =
-                    graph.add(vec![Step { operation: Operation::Goto, operands, clobbers }]);
+                let goto = Step { operation: Operation::Goto, operands, clobbers, notes: 0..0 };
+                last_of[block][edge] = graph.add(Start::Edge(successors[edge] - 1), vec![goto]);
             }
             targets.push((block, successors));
         }
@@ -107,10 +110,10 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    fn add(&mut self, steps: Vec<Step<'a>>) -> usize {
-        let start = self.steps.len();
+    fn add(&mut self, start: Start, steps: Vec<Step<'a>>) -> usize {
+        let first = self.steps.len();
         self.steps.extend(steps);
-        self.nodes.push(Node { steps: start..self.steps.len(), ..Node::default() });
+        self.nodes.push(Node { start, steps: first..self.steps.len(), ..Node::default() });
         self.nodes.len() - 1
     }
 

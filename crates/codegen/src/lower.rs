@@ -3,6 +3,7 @@
 use crate::body::{Body, Register};
 use crate::select::{Selector, Surroundings, arrival};
 use crate::{Convention, Cover, Error, Frame, Problem};
+use certificate::Job;
 use ir::{Op, Procedure, Program, Tree, Type};
 use spec::ContractId;
 
@@ -62,10 +63,12 @@ pub(crate) fn lower<'a>(
     (selector, convention): (&'a Selector<'a>, &'a Convention<'a>),
     (program, index): (&'a Program, usize),
     frame: &'a Frame,
+    certifies: bool,
 ) -> Result<Body<'a>, Error> {
     let procedure = &program.procedures[index];
-    let at = |statement| move |problem| Error { procedure: index, statement, problem };
+    let at = |statement| move |problem| Error { procedure: Some(index), statement, problem };
     let mut body = Body::new(convention, frame, procedure.blocks.len() + 1);
+    body.notes = certifies.then(Vec::new);
     let surroundings = Surroundings { frame: &frame.objects, block: 0 };
     let entry =
         Lowering { selector, program, procedure, surroundings, has_loop: has_loop(procedure) };
@@ -83,7 +86,7 @@ pub(crate) fn lower<'a>(
     }
     let clear = |body: &mut Body<'a>, variable: usize| {
         let ty = procedure.variables[variable];
-        entry.statement(body, &assign(variable, ty, Tree::leaf(Op::Const, ty, 0)))
+        entry.whole(body, Job::Clear(variable), &assign(variable, ty, Tree::leaf(Op::Const, ty, 0)))
     };
     body.set_unset(clear).map_err(at(None))?;
     Ok(body)
@@ -114,13 +117,17 @@ impl<'a> Lowering<'a> {
                     self.receive(body, variable.number as usize, result)?;
                 }
             }
-            _ => {
-                let mut cover = self.cover(statement, None)?;
-                cover.targets.iter_mut().for_each(|block| *block += 1);
-                body.apply(&cover, &mut std::iter::empty())?;
-            }
+            _ => self.whole(body, Job::Statement, statement)?,
         }
         Ok(())
+    }
+
+    /// Adds a statement that one cover does.
+    fn whole(&self, body: &mut Body<'a>, job: Job, statement: &Tree) -> Result<(), Problem> {
+        let mut cover = self.cover(statement, None)?;
+        cover.targets.iter_mut().for_each(|block| *block += 1);
+        body.begin(job);
+        body.apply(&cover, &mut std::iter::empty()).map(drop)
     }
 
     /// A variable's value, apart from the register that the ABI has for it. Left to itself, the
@@ -132,6 +139,7 @@ impl<'a> Lowering<'a> {
     fn receive(&self, body: &mut Body<'a>, variable: usize, from: Register) -> Result<(), Problem> {
         let ty = self.procedure.variables[variable];
         let cover = self.cover(&assign(variable, ty, arrival(ty)), None);
+        body.begin(Job::Receive);
         body.apply(&cover.map_err(|_| Problem::NotPassed(ty))?, &mut [from].into_iter()).map(drop)
     }
 
@@ -142,9 +150,10 @@ impl<'a> Lowering<'a> {
         let cover = self.cover(value, goal).or_else(|_| {
             // A complete specification can assign any tree, and pass any variable.
             let spare = self.procedure.variables.len();
-            self.statement(body, &assign(spare, ty, value.clone()))?;
+            self.whole(body, Job::Spare, &assign(spare, ty, value.clone()))?;
             self.cover(&read(spare, ty), goal)
         })?;
+        body.begin(Job::Pass);
         let register = body.apply(&cover, &mut std::iter::empty())?[0];
         let is_variable = value.op == Op::Content && value.operands[0].op == Op::Var;
         Ok(match register {

@@ -38,6 +38,13 @@ pub enum Problem {
     },
     /// The allocator gave up, for this reason.
     Allocation(String),
+    /// The checker does not accept the code.
+    Refused {
+        /// Why not, with the line of assembly at which it shows.
+        why: String,
+        /// The rule that was being checked, if one was.
+        rule: Option<Span>,
+    },
 }
 
 impl Problem {
@@ -49,6 +56,7 @@ impl Problem {
     pub fn rule(&self) -> Option<Span> {
         match *self {
             Problem::Unallocatable { rule } | Problem::Undefined { rule, .. } => Some(rule),
+            Problem::Refused { rule, .. } => rule,
             _ => None,
         }
     }
@@ -78,6 +86,7 @@ impl fmt::Display for Problem {
             }
             Problem::Undefined { why, .. } => write!(out, "a rule meets {why}"),
             Problem::Allocation(why) => write!(out, "registers cannot be allocated: {why}"),
+            Problem::Refused { why, .. } => write!(out, "the checker refuses its code: {why}"),
         }
     }
 }
@@ -87,17 +96,28 @@ impl std::error::Error for Problem {}
 /// A problem, and where in the program it is.
 #[derive(Clone, Debug)]
 pub struct Error {
-    /// The procedure's index.
-    pub procedure: usize,
+    /// The procedure's index, unless the problem lies outside them all.
+    pub procedure: Option<usize>,
     /// The index of the block and of the statement in it, if one statement is at fault.
     pub statement: Option<(usize, usize)>,
     /// What is wrong.
     pub problem: Problem,
 }
 
+impl Error {
+    /// What the checker has found in `assembly`.
+    pub(crate) fn refusal(fault: &certificate::Fault, assembly: &str, spec: &spec::Spec) -> Error {
+        let mut why = format!("at `{}`, {fault}", &assembly[fault.line.clone()]);
+        why.extend(fault.overwritten.clone().map(|line| format!(", after `{}`", &assembly[line])));
+        let problem = Problem::Refused { why, rule: fault.rule.map(|rule| spec.rules[rule].span) };
+        Error { procedure: fault.procedure, statement: fault.statement, problem }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "in procedure {}", self.procedure)?;
+        let Some(procedure) = self.procedure else { return self.problem.fmt(out) };
+        write!(out, "in procedure {procedure}")?;
         if let Some((block, position)) = self.statement {
             write!(out, ", block {block}, statement {position}")?;
         }

@@ -8,7 +8,7 @@ use bits::I256;
 use ir::{Layout, Op, Tree, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use spec::{ContractId, Node, Spec};
+use spec::{ContractId, Node, Purpose, Spec};
 
 /// The most offers kept for one node. Only chain rules that keep making new numbers come near it.
 const MAX_OFFERS: usize = 1024;
@@ -74,7 +74,7 @@ pub(crate) fn arrival(ty: Type) -> Tree {
     Tree::leaf(Op::Call, ty, 0)
 }
 
-/// The number that `tree` is, if it is made of constants and defined.
+/// The number that `tree` is compiled as, if it is made of constants.
 fn constant(tree: &Tree, layout: Layout) -> Option<i128> {
     let (first, last) = match (tree.op, &tree.operands[..]) {
         (Op::Const, _) => return Some(tree.number),
@@ -82,7 +82,10 @@ fn constant(tree: &Tree, layout: Layout) -> Option<i128> {
         (_, [only]) => (constant(only, layout)?, 0),
         (_, [first, last, ..]) => (constant(first, layout)?, constant(last, layout)?),
     };
-    Some(tree.value_type().number(layout, ir::apply(layout, tree.op, tree.ty, first, last).ok()?))
+    match ir::apply(layout, tree.op, tree.ty, first, last) {
+        Ok(bits) => Some(tree.value_type().number(layout, bits)),
+        Err(_) => Some(first),
+    }
 }
 
 /// Whether constants make a division or a shift undefined.
@@ -100,9 +103,7 @@ fn is_never_defined(tree: &Tree, layout: Layout) -> bool {
 
 impl<'a> Selector<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        let usable = spec.covering_instances().filter(|(rule, _)| spec.rules[*rule].is_judged());
-        let template = |(rule, instance)| Template::new(spec, &spec.rules[rule], instance);
-        let templates: Vec<_> = usable.map(template).collect();
+        let templates = Template::all(spec, |purpose, _| purpose == Purpose::Covers);
         let mut by_root: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let mut chains = vec![Vec::new(); spec.contracts.len()];
         for (index, Template { instance, .. }) in templates.iter().enumerate() {
