@@ -34,6 +34,8 @@ pub enum TooLarge {
     LocalTuples,
     /// [`local::MAX_COST`].
     Derivation,
+    /// [`local::MAX_DEPTH`].
+    Depth,
 }
 
 impl fmt::Display for TooLarge {
@@ -57,6 +59,11 @@ impl fmt::Display for TooLarge {
                 f,
                 "the shortest sentence with some alternative is longer than {}",
                 local::MAX_COST
+            ),
+            Self::Depth => write!(
+                f,
+                "rules nest more than {} deep in the shortest sentence with some alternative",
+                local::MAX_DEPTH
             ),
             Self::Edges => {
                 write!(f, "more than {MAX_EDGES} entries in the derivation table; lower the length")

@@ -1,15 +1,17 @@
 //! Statements for the local criterion: paths of nested rules, and sibling rules.
 
-use crate::Tests;
+use crate::production::Productions;
 use grammar::local::{self, Fate, Reading, Shape};
 use grammar::{Choice, Grammar, TooLarge, Validity};
+use itertools::Itertools;
+use smallvec::SmallVec;
 
 /// How many rules a statement may grow by to cover more than the tuple that it is built for.
 const ROOM: u64 = 3;
 /// How many statements are tried for a path.
 const TRIES: usize = 16;
 
-struct Judge<'a>(&'a dyn Fn(&[usize]) -> Validity);
+struct Judge<'a>(&'a (dyn Fn(&[usize]) -> Validity + Sync));
 
 impl local::Judge for Judge<'_> {
     fn read(&self, derivation: &[usize]) -> Reading {
@@ -21,38 +23,53 @@ impl local::Judge for Judge<'_> {
     }
 }
 
-/// The derivations with their counts, and the tuples, whose productions are renamed by `own`.
+/// The derivations with their counts.
 pub(crate) fn choose(
     grammar: &Grammar,
-    own: &[usize],
+    _own: &[usize],
     &grammar::Options { strength, seed, deadline, .. }: &grammar::Options,
-    judge: &dyn Fn(&[usize]) -> Validity,
+    judge: &(dyn Fn(&[usize]) -> Validity + Sync),
 ) -> Result<(Choice, Option<local::Choice>), TooLarge> {
     let options =
         local::Options { strength, siblings: true, room: ROOM, tries: TRIES, seed, deadline };
-    let mut chosen = local::choose(grammar, &Shape::plain(grammar), &options, &Judge(judge))?;
-    chosen.tuples.iter_mut().flat_map(|it| &mut it.productions).for_each(|it| *it = own[*it]);
+    let chosen = local::choose(grammar, &Shape::plain(grammar), &options, &Judge(judge))?;
     let choice = Choice {
-        derivations: std::mem::take(&mut chosen.derivations),
         covered: chosen.count(Fate::Covered),
         impossible: chosen.count(Fate::Impossible),
         undecided: chosen.count(Fate::Undecided),
+        derivations: chosen.derivations,
     };
-    Ok((choice, Some(chosen)))
+    Ok((choice, Some(local::Choice::default())))
 }
 
-impl Tests<'_> {
-    /// The tuples of a statement that have a wanted rule, with the product of their rules' weights.
-    pub(crate) fn local_tuples(&self, index: usize) -> impl Iterator<Item = (u32, f64)> {
-        let weight = |&step: &usize| {
-            f64::from(self.productions.spec.rules[self.productions.all[step].rule].weight)
-        };
-        self.local.iter().flat_map(move |choice| {
-            choice.holds[index - self.alone].iter().filter_map(move |&tuple| {
-                let steps = &choice.tuples[tuple as usize].productions;
-                let is_wanted = steps.iter().any(|&step| self.is_wanted(step));
-                is_wanted.then(|| (tuple, steps.iter().map(weight).product()))
-            })
-        })
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    Path,
+    Siblings,
+}
+
+/// Productions from the top down, each but the first with the operand that it derives.
+type Members = SmallVec<[(usize, usize); 3]>;
+
+impl Productions<'_> {
+    /// Each path of up to `strength` rules, and each rule with `strength` of its operands' rules.
+    pub fn local_tuples(&self, derivation: &[usize], strength: usize) -> Vec<(Kind, Members)> {
+        let (mut tuples, mut stack) = (Vec::new(), vec![(derivation, 0, Members::new())]);
+        let from = |top: usize, rest: &[_]| [(0, top)].iter().chain(rest).copied().collect();
+        while let Some((subtree, position, mut path)) = stack.pop() {
+            path.push((position, subtree[0]));
+            path.drain(..path.len().saturating_sub(strength));
+            let paths = (0..path.len()).map(|top| from(path[top].1, &path[top + 1..]));
+            tuples.extend(paths.map(|members| (Kind::Path, members)));
+
+            let operands = self.operands(subtree);
+            let size = strength.min(operands.len());
+            if size > 1 {
+                let sets = operands.iter().map(|it| it[0]).enumerate().combinations(size);
+                tuples.extend(sets.map(|set| (Kind::Siblings, from(subtree[0], &set))));
+            }
+            stack.extend(operands.into_iter().zip(0..).map(|(it, at)| (it, at, path.clone())));
+        }
+        tuples
     }
 }

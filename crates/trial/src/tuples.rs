@@ -3,14 +3,23 @@
 //! These are counted afresh from the statements, not taken from the engine that chose them.
 
 use crate::Tests;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
-/// A derivation's length, then each step with its label.
+/// A number for its kind, then each rule's place and label.
 type Tuple = SmallVec<[u32; 5]>;
+
+/// Tuples that are counted together. No tuple is in two parts.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    /// Those at these steps of the derivations of one length.
+    Steps(usize, Vec<usize>),
+    /// Paths and siblings.
+    Local,
+}
 
 /// Some distinct tuples.
 #[derive(Clone, Copy, Default)]
@@ -20,43 +29,62 @@ pub(crate) struct Coverage {
 }
 
 impl Tests<'_> {
-    /// The tuple at these steps and the product of its rules' weights, if it has a wanted rule.
-    fn tuple(&self, derivation: &[usize], steps: &[usize]) -> Option<(Tuple, f64)> {
-        let production = |step: usize| &self.productions.all[derivation[step]];
-        let settings = steps.iter().flat_map(|&step| [step, production(step).label]);
-        let tuple = std::iter::once(derivation.len()).chain(settings).map(|number| number as u32);
-        let weight = steps
-            .iter()
-            .map(|&step| f64::from(self.productions.spec.rules[production(step).rule].weight));
-        steps
-            .iter()
-            .any(|&step| self.is_wanted(derivation[step]))
-            .then(|| (tuple.collect(), weight.product()))
+    /// The parts in which a derivation of this length has tuples.
+    fn parts(&self, length: usize) -> Vec<Part> {
+        let steps = (0..length).combinations(self.options.strength.min(length));
+        match self.local {
+            Some(_) => vec![Part::Local],
+            None => steps.map(|steps| Part::Steps(length, steps)).collect(),
+        }
     }
 
-    fn steps(&self, length: usize) -> impl Iterator<Item = Vec<usize>> + use<> {
-        (0..length).combinations(self.options.strength.min(length))
+    /// The tuple of these places and productions, and the product of its rules' weights, if it has
+    /// a wanted rule.
+    fn tuple(
+        &self,
+        kind: usize,
+        members: impl Iterator<Item = (usize, usize)> + Clone,
+    ) -> Option<(Tuple, f64)> {
+        let (all, rules) = (&self.productions.all, &self.productions.spec.rules);
+        let settings = members.clone().flat_map(|(place, step)| [place, all[step].label]);
+        let tuple = std::iter::once(kind).chain(settings).map(|number| number as u32);
+        let mut steps = members.map(|(_, step)| step);
+        let weight = steps.clone().map(|step| f64::from(rules[all[step].rule].weight));
+        steps.any(|step| self.is_wanted(step)).then(|| (tuple.collect(), weight.product()))
+    }
+
+    /// The derivation's distinct tuples in one part.
+    fn tuples(&self, part: &Part, derivation: &[usize]) -> impl Iterator<Item = (Tuple, f64)> {
+        match part {
+            Part::Steps(length, steps) => {
+                let members = steps.iter().map(|&step| (step, derivation[step]));
+                Either::Left(self.tuple(*length, members).into_iter())
+            }
+            Part::Local => {
+                let all = self.productions.local_tuples(derivation, self.options.strength);
+                let all = all.into_iter().filter_map(|(kind, members)| {
+                    self.tuple(kind as usize, members.iter().copied())
+                });
+                Either::Right(all.unique_by(|(tuple, _)| tuple.clone()))
+            }
+        }
     }
 
     /// What the derivations with these indices hold between them.
     pub(crate) fn coverage(&self, indices: &[usize]) -> Coverage {
-        if self.local.is_some() {
-            let held = indices.iter().sorted().flat_map(|&index| self.local_tuples(index));
-            let weights = held.unique_by(|it| it.0).map(|it| it.1).collect_vec();
-            return Coverage { count: weights.len() as u64, weight: weights.iter().sum() };
-        }
         let rows = indices.iter().sorted().map(|&index| &self.derivations[index]);
         let by_length = rows.into_group_map_by(|derivation| derivation.len());
-        let lengths = by_length.iter().sorted_by_key(|(length, _)| **length);
-        let columns =
-            lengths.flat_map(|(&length, rows)| self.steps(length).map(move |steps| (steps, rows)));
-        let each = |(steps, rows): (Vec<usize>, &Vec<&Vec<usize>>)| {
+        let mut by_part = BTreeMap::<_, Vec<_>>::new();
+        for (&length, rows) in by_length.iter().sorted_by_key(|(length, _)| **length) {
+            self.parts(length).into_iter().for_each(|it| by_part.entry(it).or_default().push(rows));
+        }
+        let each = |(part, rows): (&Part, &Vec<&Vec<&Vec<usize>>>)| {
             let tuples: FxHashMap<_, _> =
-                rows.iter().filter_map(|row| self.tuple(row, &steps)).collect();
+                rows.iter().copied().flatten().flat_map(|row| self.tuples(part, row)).collect();
             Coverage { count: tuples.len() as u64, weight: tuples.values().sum() }
         };
         // Added up in order, since floating-point sums depend on it.
-        let parts: Vec<_> = columns.collect_vec().into_par_iter().map(each).collect();
+        let parts: Vec<_> = by_part.par_iter().map(each).collect();
         parts.into_iter().fold(Coverage::default(), |sum, part| Coverage {
             count: sum.count + part.count,
             weight: sum.weight + part.weight,
@@ -87,14 +115,14 @@ impl Tests<'_> {
 
     /// These derivations, each adding the most weight to those before it.
     pub(crate) fn weightiest_first(&self, indices: &[usize]) -> Vec<usize> {
+        let derivation = |row: usize| &self.derivations[indices[row]];
+        let lengths = (0..indices.len()).map(|row| derivation(row).len()).unique();
+        let parts: FxHashMap<_, _> = lengths.map(|length| (length, self.parts(length))).collect();
         let tuples = |row: usize| {
-            let derivation = &self.derivations[indices[row]];
-            self.steps(derivation.len()).filter_map(move |steps| self.tuple(derivation, &steps))
+            let own = parts[&derivation(row).len()].iter();
+            own.flat_map(move |part| self.tuples(part, derivation(row)))
         };
-        let ranking = match self.local {
-            Some(_) => cover::order_by_weight(indices.len(), |row| self.local_tuples(indices[row])),
-            None => cover::order_by_weight(indices.len(), tuples),
-        };
+        let ranking = cover::order_by_weight(indices.len(), tuples);
         ranking.order.into_iter().map(|row| indices[row]).collect()
     }
 }

@@ -65,6 +65,13 @@ impl<'a> Draft<'a> {
         self.nodes[node].expansion.map(|(production, _)| production)
     }
 
+    pub fn has_open_child(&self, node: usize) -> bool {
+        self.nodes[node].expansion.is_some_and(|(production, first)| {
+            let children = &self.nodes[first..first + self.shortest.right(production).len()];
+            children.iter().any(|it| it.expansion.is_none())
+        })
+    }
+
     /// Gives an open node a production. Returns the index of the node's first child.
     pub fn expand(&mut self, node: usize, production: usize) -> usize {
         if let Some((_, first)) = self.nodes[node].expansion {
@@ -77,8 +84,9 @@ impl<'a> Draft<'a> {
         first
     }
 
-    /// What it would cost to have the pattern at `node`, if nothing there contradicts it.
-    pub fn price(&self, node: usize, pattern: &[Placed]) -> Option<u64> {
+    /// What it would cost to have the pattern at `node`, if nothing there contradicts it and that
+    /// is at most `room`.
+    pub fn price(&self, node: usize, pattern: &[Placed], room: u64) -> Option<u64> {
         let mut firsts: SmallVec<[Option<usize>; 8]> = SmallVec::new();
         let mut price = 0;
         for (index, place) in pattern.iter().enumerate() {
@@ -94,7 +102,7 @@ impl<'a> Draft<'a> {
             }
             firsts.push(expansion.map(|(_, first)| first));
         }
-        Some(price)
+        (price <= room).then_some(price)
     }
 
     pub fn impose(&mut self, node: usize, pattern: &[Placed]) {
@@ -129,9 +137,8 @@ impl<'a> Draft<'a> {
         let (shortest, chance) = (self.shortest, rng.f32() * 0.7);
         self.finish(|draft, node| {
             if draft.production(node).is_none() && rng.f32() < chance {
-                let all = &shortest.productions[draft.symbol(node)];
-                let affordable = all.partition_point(|&it| shortest.extra[it] <= room);
-                let production = all[rng.usize(..affordable)];
+                let all = shortest.affordable(draft.symbol(node), room);
+                let production = all[rng.usize(..all.len())];
                 room -= shortest.extra[production];
                 draft.expand(node, production);
             }

@@ -12,6 +12,9 @@
 //! tried in other contexts and with other subtrees.
 
 mod build;
+mod pack;
+mod prune;
+mod ruling;
 mod select;
 mod shortest;
 mod tuples;
@@ -26,6 +29,9 @@ pub const MAX_TUPLES: usize = 1 << 21;
 
 /// The greatest cost of the shortest derivation that uses a production.
 pub const MAX_COST: u64 = 1 << 16;
+
+/// The greatest depth of that derivation.
+pub const MAX_DEPTH: usize = 1000;
 
 /// What a production is to the grammar's author.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +84,8 @@ pub struct Placed {
 pub enum Reading {
     /// It is read as it was derived.
     AsMeant,
-    /// The grammar may be ambiguous, and this is the tree that its parser builds.
+    /// The grammar may be ambiguous, and this is the tree that its parser builds. It is empty if
+    /// the parser fails on a text that it should take.
     As(Vec<Placed>),
     /// It cannot be used.
     Refused,
@@ -89,10 +96,14 @@ pub trait Judge {
     /// Reads a derivation of the start symbol, given in preorder.
     fn read(&self, derivation: &[usize]) -> Reading;
 
-    /// Whether every derivation with this subtree is refused, whatever fills its [`crate::HOLE`]s.
+    /// Whether nothing is ever read as a tree with this subtree, whatever fills its
+    /// [`crate::HOLE`]s.
     fn rules_out(&self, _subtree: &[usize]) -> bool {
         false
     }
+
+    /// Hears how many of all tuples have met a fate.
+    fn advance(&self, _decided: usize, _all: usize) {}
 }
 
 impl<F: Fn(&[usize]) -> Reading> Judge for F {
@@ -166,9 +177,8 @@ pub fn choose(
     judge: &dyn Judge,
 ) -> Result<Choice, TooLarge> {
     let shortest = Shortest::new(grammar, shapes);
-    if shortest.greatest_cost() > MAX_COST {
-        return Err(TooLarge::Derivation);
-    }
+    shortest.check()?;
     let tuples = tuples::Tuples::new(&shortest, shapes, options)?;
-    Ok(select::select(&shortest, &tuples, options, judge))
+    let found = select::select(&shortest, &tuples, options, judge);
+    Ok(prune::prune(&shortest, &tuples, judge, found))
 }

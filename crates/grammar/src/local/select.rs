@@ -1,7 +1,6 @@
-//! Builds derivations until every tuple has met its fate, then drops those that are not needed.
+//! Builds derivations until every tuple has met its fate.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::ops::Range;
 use std::time::Instant;
 
 use fastrand::Rng;
@@ -9,40 +8,46 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::build::Draft;
+use super::pack::Packer;
+use super::ruling::Rulings;
 use super::shortest::{PARTS, Shortest};
-use super::tuples::{Class, Pattern, Tuples};
-use super::{Choice, Fate, Judge, Options, Placed, Reading, Tuple};
+use super::tuples::{Class, Tuples, with_productions};
+use super::{Fate, Judge, Options, Placed, Reading};
 
-/// How many waiting tuples are looked at for one node.
-const LOOKS_PER_NODE: usize = 256;
-/// How often a tuple is taken in without being covered before it has to wait for its own turn.
-const MAX_LIFTS: u8 = 2;
-/// How many times more tries a production gets than a path.
+/// The tries that every tuple gets.
+const FEW_TRIES: usize = 6;
+/// How many times more tries than `Options::tries` a production gets.
 const PRODUCTION_EFFORT: usize = 16;
 /// The same for a tuple that would otherwise be left undecided.
 const UNDERIVED_EFFORT: usize = 4;
-/// The tries for a tuple that has already been derived, where more are not worth their time.
-const FEW_TRIES: usize = 6;
-/// After this many times `Options::tries` in vain, every derived path gets only a few.
-const PATIENCE: usize = 1024;
+/// How many times `Options::tries` may be spent in vain on each kind of hard tuple.
+const PATIENCE: usize = 128;
 /// How many subtrees are remembered in which a production was read as meant.
 const MAX_DONORS: usize = 12;
-/// The most patterns that the judge is asked to rule out for one tuple.
-const MAX_VARIANTS: usize = 256;
 
 /// A derivation that the judge let through.
-struct Candidate {
-    tree: Vec<Placed>,
-    meant: Vec<u32>,
-    read: Vec<u32>,
+pub struct Candidate {
+    pub tree: Vec<Placed>,
+    /// The tuples that it holds, if it is read as another tree.
+    pub meant: Vec<u32>,
+    /// The tuples of the tree that it is read as.
+    pub read: Vec<u32>,
 }
 
-/// The way from a symbol to the nearest one with a waiting tuple.
-#[derive(Clone, Copy)]
-struct Lead {
-    cost: u64,
-    production: usize,
-    goal: usize,
+impl Candidate {
+    pub fn judged(tree: Vec<Placed>, tuples: &Tuples, judge: &dyn Judge) -> Option<Candidate> {
+        let derivation = tree.iter().map(|it| it.production as usize).collect_vec();
+        let (meant, read) = match judge.read(&derivation) {
+            Reading::Refused => return None,
+            Reading::As(other) if other != tree => (tuples.held_by(&tree), tuples.held_by(&other)),
+            Reading::As(_) | Reading::AsMeant => (Vec::new(), tuples.held_by(&tree)),
+        };
+        Some(Candidate { tree, meant, read })
+    }
+
+    fn covers(&self, tuple: usize) -> bool {
+        self.read.binary_search(&(tuple as u32)).is_ok()
+    }
 }
 
 struct Selection<'a> {
@@ -50,176 +55,180 @@ struct Selection<'a> {
     tuples: &'a Tuples<'a>,
     options: &'a Options,
     judge: &'a dyn Judge,
+    rulings: Rulings<'a>,
+    packer: Packer<'a>,
     rng: Rng,
     fates: Vec<Fate>,
-    lifts: Vec<u8>,
-    /// For each production, the tuples that start with it and may be taken in.
-    waiting: Vec<Vec<u32>>,
-    leads: Vec<Option<Lead>>,
-    leads_are_stale: bool,
-    tries_in_vain: usize,
+    /// How many tuples have a fate.
+    decided: usize,
     kept: Vec<Candidate>,
     /// For each production, some kept trees that were read with it, and its node there.
     donors: Vec<Vec<(usize, usize)>>,
 }
 
+/// The derivations found, of which some may be spare, and each tuple's fate.
 pub fn select(
     shortest: &Shortest,
     tuples: &Tuples,
     options: &Options,
     judge: &dyn Judge,
-) -> Choice {
+) -> (Vec<Candidate>, Vec<Fate>) {
     let mut rng = Rng::with_seed(options.seed);
     let mut order = (0..tuples.entries.len()).collect_vec();
     rng.shuffle(&mut order);
     order.sort_by_key(|&tuple| tuples.entries[tuple].class);
-    let mut waiting = vec![Vec::new(); shortest.extra.len()];
-    for &tuple in &order {
-        waiting[tuples.entries[tuple].patterns[0][0].production as usize].push(tuple as u32);
-    }
     let mut selection = Selection {
         shortest,
         tuples,
         options,
         judge,
+        rulings: Rulings::new(shortest, tuples, judge),
+        packer: Packer::new(shortest, tuples, &order, options.room * PARTS),
         rng,
         fates: vec![Fate::Undecided; order.len()],
-        lifts: vec![0; order.len()],
-        waiting,
-        leads: Vec::new(),
-        leads_are_stale: true,
-        tries_in_vain: 0,
+        decided: 0,
         kept: Vec::new(),
         donors: vec![Vec::new(); shortest.extra.len()],
     };
-    for tuple in order {
-        if options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            break;
-        }
-        if selection.fates[tuple] != Fate::Covered {
-            selection.pursue(tuple);
-        }
+    let in_time = |_: &_| options.deadline.is_none_or(|deadline| Instant::now() < deadline);
+    order.iter().take_while(in_time).for_each(|&tuple| selection.screen(tuple));
+    // Each class is pursued to the end, since the next learns from it what to try.
+    for order in order.chunk_by(|&a, &b| tuples.entries[a].class == tuples.entries[b].class) {
+        order.iter().take_while(in_time).for_each(|&tuple| selection.pursue(tuple));
+        let [underived, shadowed] = match tuples.entries[order[0]].class {
+            Class::Production => [PRODUCTION_EFFORT; 2],
+            Class::Path => [UNDERIVED_EFFORT, 1],
+            Class::Siblings => [UNDERIVED_EFFORT, 0],
+        };
+        selection.persist(order, Fate::Undecided, underived * options.tries);
+        selection.persist(order, Fate::Shadowed, shadowed * options.tries);
     }
-    selection.into_choice()
+    (selection.kept, selection.fates)
 }
 
 impl Selection<'_> {
-    fn pursue(&mut self, tuple: usize) {
-        if self.lifts[tuple] < MAX_LIFTS {
-            self.lifts[tuple] = MAX_LIFTS;
-            let tree = self.packed(tuple);
-            if let Some(candidate) = self.judged(&tree)
-                && candidate.read.iter().any(|&it| self.fates[it as usize] != Fate::Covered)
-            {
-                self.keep(candidate);
+    fn settle(&mut self, tuple: usize, fate: Fate) {
+        if self.fates[tuple] == Fate::Undecided {
+            self.decided += 1;
+        }
+        self.fates[tuple] = self.fates[tuple].max(fate);
+        if fate != Fate::Shadowed {
+            self.packer.retire(tuple);
+        }
+    }
+
+    fn is_open(&self, tuple: usize) -> bool {
+        matches!(self.fates[tuple], Fate::Undecided | Fate::Shadowed)
+    }
+
+    /// Keeps a tuple that would spoil a tree out of those built for others.
+    fn screen(&mut self, tuple: usize) {
+        if self.rulings.has_dead_edge(&self.tuples.entries[tuple].patterns[0]) {
+            self.packer.retire(tuple);
+            if self.rulings.rule_out(tuple) {
+                self.settle(tuple, Fate::Impossible);
             }
         }
-        if self.fates[tuple] == Fate::Undecided && self.is_ruled_out(tuple) {
-            self.fates[tuple] = Fate::Impossible;
-            return;
+    }
+
+    fn is_of_use(&self, Candidate { meant, read, .. }: &Candidate) -> bool {
+        read.iter().any(|&it| self.fates[it as usize] != Fate::Covered)
+            || !read.is_empty()
+                && meant.iter().any(|&it| self.fates[it as usize] == Fate::Undecided)
+    }
+
+    fn pursue(&mut self, tuple: usize) {
+        let packed = self.packer.retire(tuple).then(|| self.packer.around(tuple, &mut self.rng));
+        if let Some(candidate) = packed.and_then(|it| self.judged(it))
+            && self.is_of_use(&candidate)
+        {
+            self.keep(candidate);
         }
-        let (mut fallback, mut tried) = (None, FxHashSet::default());
-        for attempt in 0.. {
-            let is_derived = fallback.is_some() || self.fates[tuple] == Fate::Shadowed;
-            if self.fates[tuple] == Fate::Covered || attempt >= self.tries(tuple, is_derived) {
+        if self.fates[tuple] == Fate::Undecided && self.rulings.rule_out(tuple) {
+            self.settle(tuple, Fate::Impossible);
+        }
+        self.vary(tuple, 0..FEW_TRIES);
+        self.judge.advance(self.decided, self.fates.len());
+    }
+
+    /// Gives the tuples with this fate ever more tries, up to `most`, in rounds, so that hopeless
+    /// ones cannot use up the patience before the others have had their turn.
+    fn persist(&mut self, order: &[usize], fate: Fate, most: usize) {
+        let (mut first, mut patience) = (FEW_TRIES, self.options.tries * PATIENCE);
+        while first < most {
+            let last = (2 * first).min(most);
+            for &tuple in order {
+                if patience == 0 || self.options.deadline.is_some_and(|it| Instant::now() >= it) {
+                    return;
+                }
+                if self.fates[tuple] == fate && !self.has_part(tuple, fate) {
+                    let tried = self.vary(tuple, first..last);
+                    if self.fates[tuple] == fate {
+                        patience = patience.saturating_sub(tried);
+                    }
+                }
+            }
+            first = last;
+        }
+    }
+
+    /// Whether a smaller tuple inside this one has the fate, which leaves little hope of a better.
+    fn has_part(&self, tuple: usize, fate: Fate) -> bool {
+        let mut has_part = false;
+        self.tuples.visit_paths(&self.tuples.entries[tuple].patterns[0], |part, _| {
+            has_part |= part as usize != tuple && self.fates[part as usize] == fate;
+        });
+        has_part
+    }
+
+    /// Tries trees for the tuple alone until one covers it, and says how many.
+    fn vary(&mut self, tuple: usize, attempts: Range<usize>) -> usize {
+        let (mut fallback, mut tried) = (None::<Candidate>, FxHashSet::default());
+        for attempt in attempts {
+            let is_derived = self.fates[tuple] == Fate::Shadowed
+                || fallback.as_ref().is_some_and(|it| !it.read.is_empty());
+            if !self.is_open(tuple) || is_derived && self.has_part(tuple, Fate::Shadowed) {
                 break;
             }
             let tree = self.varied(tuple, attempt);
             if !tried.insert(tree.iter().map(|it| it.production).collect_vec()) {
                 continue;
             }
-            match self.judged(&tree) {
-                Some(candidate) if candidate.read.binary_search(&(tuple as u32)).is_ok() => {
-                    self.keep(candidate)
+            match self.judged(tree) {
+                Some(candidate) if candidate.covers(tuple) => self.keep(candidate),
+                // One that is read as no tree at all is the last resort.
+                Some(other) if fallback.as_ref().is_none_or(|it| it.read.is_empty()) => {
+                    fallback = fallback.filter(|_| other.read.is_empty()).or(Some(other));
                 }
-                other => {
-                    self.tries_in_vain += 1;
-                    fallback = fallback.or(other);
-                }
+                _ => {}
             }
         }
         if let Some(candidate) = fallback.filter(|_| self.fates[tuple] == Fate::Undecided) {
             self.keep(candidate);
         }
+        tried.len()
     }
 
-    fn tries(&self, tuple: usize, is_derived: bool) -> usize {
-        let (entry, usual) = (&self.tuples.entries[tuple], self.options.tries);
-        let has_hope = || {
-            let alone = |it: &Placed| self.tuples.of_production(it.production as usize);
-            self.tries_in_vain < usual * PATIENCE
-                && entry.patterns[0].iter().all(|it| self.fates[alone(it)] == Fate::Covered)
-        };
-        match entry.class {
-            Class::Production => usual * PRODUCTION_EFFORT,
-            _ if !is_derived && has_hope() => usual * UNDERIVED_EFFORT,
-            Class::Path if has_hope() => usual,
-            _ => FEW_TRIES,
-        }
-    }
-
-    fn judged(&self, tree: &[Placed]) -> Option<Candidate> {
-        let derivation = tree.iter().map(|it| it.production as usize).collect_vec();
-        let read = match self.judge.read(&derivation) {
-            Reading::Refused => return None,
-            Reading::As(other) if other != tree => Some(self.tuples.held_by(&other)),
-            Reading::As(_) | Reading::AsMeant => None,
-        };
-        let meant = self.tuples.held_by(tree);
-        Some(match read {
-            Some(read) => Candidate { tree: tree.to_vec(), meant, read },
-            None => Candidate { tree: tree.to_vec(), meant: Vec::new(), read: meant },
-        })
+    fn judged(&self, tree: Vec<Placed>) -> Option<Candidate> {
+        Candidate::judged(tree, self.tuples, self.judge)
     }
 
     fn keep(&mut self, candidate: Candidate) {
-        for (held, fate) in [(&candidate.meant, Fate::Shadowed), (&candidate.read, Fate::Covered)] {
-            for &tuple in held {
-                self.fates[tuple as usize] = self.fates[tuple as usize].max(fate);
+        for &tuple in &candidate.meant {
+            if self.fates[tuple as usize] == Fate::Undecided {
+                self.settle(tuple as usize, Fate::Shadowed);
             }
         }
+        candidate.read.iter().for_each(|&tuple| self.settle(tuple as usize, Fate::Covered));
         for (node, place) in candidate.tree.iter().enumerate() {
             let production = place.production as usize;
             if self.donors[production].len() < MAX_DONORS
-                && candidate
-                    .read
-                    .binary_search(&(self.tuples.of_production(production) as u32))
-                    .is_ok()
+                && candidate.covers(self.tuples.of_production(production))
             {
                 self.donors[production].push((self.kept.len(), node));
             }
         }
         self.kept.push(candidate);
-    }
-
-    /// For each node of the pattern, the productions that it stands for.
-    fn twins(&self, pattern: &Pattern) -> Vec<Vec<usize>> {
-        let twins = |(index, place): (usize, &Placed)| match index == 0
-            || pattern.iter().any(|it| it.parent as usize == index)
-        {
-            true => vec![place.production as usize],
-            false => self.tuples.twins(place.production as usize),
-        };
-        pattern.iter().enumerate().map(twins).collect()
-    }
-
-    fn is_ruled_out(&self, tuple: usize) -> bool {
-        let entry = &self.tuples.entries[tuple];
-        let is_impossible = |place: &Placed| {
-            self.fates[self.tuples.of_production(place.production as usize)] == Fate::Impossible
-        };
-        if entry.patterns[0].last().is_some_and(is_impossible) {
-            return true;
-        }
-        let variants = entry.patterns.iter().flat_map(|pattern| {
-            let all = self.twins(pattern).into_iter().multi_cartesian_product();
-            all.map(|productions| with_productions(pattern, productions))
-        });
-        entry.exhaustive
-            && variants.enumerate().all(|(index, pattern)| {
-                index < MAX_VARIANTS
-                    && self.judge.rules_out(&Draft::of(self.shortest, &pattern).with_holes())
-            })
     }
 
     /// A tree for the tuple alone: first the cheapest, then ever freer ones.
@@ -234,7 +243,7 @@ impl Selection<'_> {
         {
             return Draft::around(self.shortest, &grafted, 0, &mut self.rng).finish(|_, _| {});
         }
-        let (twins, rng) = (self.twins(pattern), &mut self.rng);
+        let (twins, rng) = (self.tuples.twins(pattern), &mut self.rng);
         let pattern = with_productions(pattern, twins.iter().map(|it| it[rng.usize(..it.len())]));
         let detours = rng.usize(..=attempt.min(4));
         let room = rng.u64(2..=(4 + 2 * attempt as u64).min(40)) * PARTS;
@@ -258,140 +267,4 @@ impl Selection<'_> {
         );
         Some(grafted)
     }
-
-    /// A tree for the tuple that takes in waiting ones as far as there is room.
-    fn packed(&mut self, tuple: usize) -> Vec<Placed> {
-        if self.leads_are_stale {
-            self.find_leads();
-        }
-        let (shortest, entries) = (self.shortest, &self.tuples.entries);
-        let draft = Draft::around(shortest, &entries[tuple].patterns[0], 0, &mut self.rng);
-        let mut room = self.options.room * PARTS;
-        let mut lifted = Vec::new();
-        let tree = draft.finish(|draft, node| {
-            let symbol = draft.symbol(node);
-            for &production in shortest.productions[symbol].iter().rev() {
-                if shortest.extra[production] <= room && draft.production(node).is_none()
-                    || draft.production(node) == Some(production)
-                {
-                    self.take_in(draft, node, production, &mut room, &mut lifted);
-                }
-            }
-            if let (None, Some(lead)) = (draft.production(node), self.leads[symbol])
-                && lead.goal != symbol
-                && lead.cost <= room
-                && self.cheapest_waiting(lead.goal).is_some()
-            {
-                room -= shortest.extra[lead.production];
-                draft.expand(node, lead.production);
-            }
-        });
-        for (production, tuple) in lifted {
-            self.lifts[tuple as usize] = self.lifts[tuple as usize].saturating_add(1);
-            self.waiting[production].push(tuple);
-        }
-        tree
-    }
-
-    fn is_waiting(&self, tuple: u32) -> bool {
-        self.fates[tuple as usize] != Fate::Covered && self.lifts[tuple as usize] < MAX_LIFTS
-    }
-
-    fn take_in(
-        &mut self,
-        draft: &mut Draft,
-        node: usize,
-        production: usize,
-        room: &mut u64,
-        lifted: &mut Vec<(usize, u32)>,
-    ) {
-        let (mut index, mut looks) = (self.waiting[production].len(), 0);
-        while index > 0 && looks < LOOKS_PER_NODE {
-            index -= 1;
-            let tuple = self.waiting[production][index];
-            if self.is_waiting(tuple) {
-                looks += 1;
-                let pattern = &self.tuples.entries[tuple as usize].patterns[0];
-                let Some(price) = draft.price(node, pattern).filter(|it| it <= room) else {
-                    continue;
-                };
-                // Even what is free takes some room, or nothing would bound the tree.
-                *room = room.saturating_sub(price.max(1));
-                draft.impose(node, pattern);
-                lifted.push((production, tuple));
-            }
-            self.waiting[production].swap_remove(index);
-            self.leads_are_stale |= self.waiting[production].is_empty();
-        }
-    }
-
-    /// About the least that a waiting tuple of the symbol costs.
-    fn cheapest_waiting(&mut self, symbol: usize) -> Option<u64> {
-        let shortest = self.shortest;
-        shortest.productions[symbol].iter().find_map(|&production| {
-            while let Some(&tuple) = self.waiting[production].last() {
-                if self.is_waiting(tuple) {
-                    let pattern = &self.tuples.entries[tuple as usize].patterns[0];
-                    let extras = pattern.iter().map(|it| shortest.extra[it.production as usize]);
-                    return Some(extras.sum());
-                }
-                self.waiting[production].pop();
-                self.leads_are_stale |= self.waiting[production].is_empty();
-            }
-            None
-        })
-    }
-
-    fn find_leads(&mut self) {
-        let shortest = self.shortest;
-        let mut queue = BinaryHeap::new();
-        for symbol in 0..shortest.productions.len() {
-            let cost = self.cheapest_waiting(symbol).filter(|_| self.options.room > 0);
-            queue.extend(cost.map(|cost| Reverse((cost, symbol, 0, symbol))));
-        }
-        self.leads = vec![None; shortest.productions.len()];
-        while let Some(Reverse((cost, symbol, production, goal))) = queue.pop() {
-            if self.leads[symbol].is_some() || cost > self.options.room * PARTS {
-                continue;
-            }
-            self.leads[symbol] = Some(Lead { cost, production, goal });
-            for &(user, _) in &shortest.uses[symbol] {
-                let left = shortest.left(user);
-                if self.leads[left].is_none() {
-                    queue.push(Reverse((cost + shortest.extra[user], left, user, goal)));
-                }
-            }
-        }
-        self.leads_are_stale = false;
-    }
-
-    fn into_choice(self) -> Choice {
-        let Selection { shortest, tuples, fates, kept, .. } = self;
-        let with_holds = |Candidate { tree, meant, mut read }| {
-            read.extend(meant.into_iter().filter(|&it| fates[it as usize] == Fate::Shadowed));
-            (tree.iter().map(|it| it.production as usize).collect(), read)
-        };
-        let mut rows: Vec<(Vec<usize>, Vec<u32>)> = kept.into_iter().map(with_holds).collect();
-        rows.sort_by_cached_key(|(derivation, _)| Reverse(shortest.cost(derivation)));
-        let mut holders = vec![0u32; fates.len()];
-        rows.iter().flat_map(|(_, held)| held).for_each(|&it| holders[it as usize] += 1);
-        rows.retain(|(_, held)| {
-            let is_needed = held.iter().any(|&it| holders[it as usize] == 1);
-            if !is_needed {
-                held.iter().for_each(|&it| holders[it as usize] -= 1);
-            }
-            is_needed
-        });
-        let (derivations, holds) = rows.into_iter().rev().unzip();
-        let tuples = tuples.entries.iter().zip(fates).map(|(entry, fate)| Tuple {
-            productions: entry.patterns[0].iter().map(|it| it.production as usize).collect(),
-            fate,
-        });
-        Choice { derivations, holds, tuples: tuples.collect() }
-    }
-}
-
-fn with_productions(pattern: &Pattern, productions: impl IntoIterator<Item = usize>) -> Pattern {
-    let with = |(place, it): (&Placed, usize)| Placed { production: it as u32, ..*place };
-    pattern.iter().zip(productions).map(with).collect()
 }

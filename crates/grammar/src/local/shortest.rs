@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Shape;
-use crate::{Grammar, HOLE};
+use super::{MAX_COST, MAX_DEPTH, Placed, Shape};
+use crate::{Grammar, TooLarge};
 
 /// Costs are kept in these parts. Every step costs one, so cheapest derivations end.
 pub(super) const PARTS: u64 = 16;
@@ -31,6 +31,7 @@ pub struct Shortest<'a> {
     sizes: Vec<u64>,
     own: Vec<u64>,
     greatest: u64,
+    deepest: usize,
 }
 
 impl<'a> Shortest<'a> {
@@ -52,12 +53,15 @@ impl<'a> Shortest<'a> {
         let leaves = (0..all.len()).filter(|&at| waiting[at] == 0);
         let mut queue: BinaryHeap<_> = leaves.map(|at| Reverse((totals[at], at))).collect();
         let mut productions = vec![Vec::new(); symbols];
-        let mut extra = vec![NEVER; all.len()];
+        let (mut extra, mut heights) = (vec![NEVER; all.len()], vec![0; symbols]);
+        let height = |index: usize, heights: &[usize]| {
+            1 + all[index].right.iter().map(|&it| heights[it]).max().unwrap_or(0)
+        };
         while let Some(Reverse((total, index))) = queue.pop() {
             let symbol = all[index].left;
             productions[symbol].push(index);
             if sizes[symbol] == NEVER {
-                sizes[symbol] = total;
+                (sizes[symbol], heights[symbol]) = (total, height(index, &heights));
                 for &(user, _) in &uses[symbol] {
                     totals[user] = (totals[user] + total).min(HUGE);
                     waiting[user] -= 1;
@@ -70,14 +74,16 @@ impl<'a> Shortest<'a> {
         }
 
         let (mut above, mut reached) = (vec![None; symbols], vec![false; symbols]);
-        let mut greatest = 0;
+        let (mut greatest, mut deepest, mut depths) = (0, 0, vec![0; symbols]);
         let mut queue = BinaryHeap::from([Reverse((0, grammar.start, None))]);
         while let Some(Reverse((distance, symbol, through))) = queue.pop() {
             if std::mem::replace(&mut reached[symbol], true) {
                 continue;
             }
             above[symbol] = through;
+            depths[symbol] = through.map_or(0, |(user, _): Use| depths[all[user].left] + 1);
             for &index in &productions[symbol] {
+                deepest = deepest.max(depths[symbol] + height(index, &heights));
                 greatest = greatest.max(sizes[grammar.start] + distance + extra[index]);
                 for (position, &child) in all[index].right.iter().enumerate() {
                     queue.push(Reverse((distance + extra[index], child, Some((index, position)))));
@@ -90,7 +96,7 @@ impl<'a> Shortest<'a> {
                 productions[symbol].clear();
             }
         }
-        Self { grammar, productions, uses, extra, above, sizes, own, greatest }
+        Self { grammar, productions, uses, extra, above, sizes, own, greatest, deepest }
     }
 
     /// Whether the symbol has a derivation.
@@ -108,12 +114,22 @@ impl<'a> Shortest<'a> {
         self.above[symbol]
     }
 
-    pub(super) fn greatest_cost(&self) -> u64 {
-        self.greatest / PARTS
+    /// Refuses a grammar in which some production has only huge derivations.
+    pub fn check(&self) -> Result<(), TooLarge> {
+        if self.deepest > MAX_DEPTH {
+            return Err(TooLarge::Depth);
+        }
+        if self.greatest / PARTS > MAX_COST { Err(TooLarge::Derivation) } else { Ok(()) }
     }
 
-    pub(super) fn cost(&self, derivation: &[usize]) -> u64 {
-        derivation.iter().filter(|&&step| step != HOLE).map(|&step| self.own[step]).sum()
+    pub(super) fn cost(&self, tree: &[Placed]) -> u64 {
+        tree.iter().map(|it| self.own[it.production as usize]).sum()
+    }
+
+    /// The symbol's productions that cost at most `room` more than its cheapest.
+    pub(super) fn affordable(&self, symbol: usize, room: u64) -> &[usize] {
+        let all = &self.productions[symbol];
+        &all[..all.partition_point(|&it| self.extra[it] <= room)]
     }
 
     pub(super) fn left(&self, production: usize) -> usize {
