@@ -46,7 +46,9 @@ pub fn run(
     let common =
         &Common { output: common.output.clone().filter(|_| !is_through_c), ..common.clone() };
     let spec = load::spec(sources, input, needs_code);
-    if let Err(Refusal::Input(errors)) = &spec {
+    if let Err(Refusal::Input(errors)) = &spec
+        && files.paths().next().is_some()
+    {
         let errors = errors.iter().map(|error| Finding::new(error, sources));
         // The errors matter more than that they cannot be written.
         _ = destination::check(common, files.paths(), sources).and_then(|()| {

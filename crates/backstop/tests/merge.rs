@@ -5,47 +5,10 @@ mod common;
 mod reports_support;
 mod suite_support;
 
-use common::case;
+use common::{case, list, text};
 use reports_support::*;
 use serde_json::Value;
 use suite_support::Site;
-
-/// Runs `line` in four shards, and gives their files' names, out of order.
-fn shards(site: &Site, line: &str) -> &'static str {
-    for index in 1..=4 {
-        let run = run(site, &format!("{line} --shard {index}/4 --json"));
-        assert_ne!(run.status, 2, "{}", run.errors);
-        site.write(&format!("{index}.json"), run.output);
-    }
-    "3.json 1.json 4.json 2.json"
-}
-
-/// Checks that the status, the text, the JSON and the `formats` are the same, byte for byte.
-fn assert_equal(site: &Site, line: &str, formats: &[&str], status: i32) -> Value {
-    let merge = format!("merge {}", shards(site, line));
-    let outputs = |name: &str, line: &str| {
-        let files: String = formats.iter().map(|it| format!(" --{it} {name}.{it}")).collect();
-        let (text, json) =
-            (run(site, &format!("{line}{files}")), run(site, &format!("{line} --json")));
-        assert_eq!(
-            (text.status, json.status),
-            (status, status),
-            "{line}: {}{}",
-            text.output,
-            text.errors
-        );
-        let files = formats.iter().map(|format| site.read(&format!("{name}.{format}")));
-        [json.output, text.output].into_iter().chain(files).collect::<Vec<_>>()
-    };
-    let whole = outputs("whole", line);
-    for (whole, merged) in whole.iter().zip(outputs("merged", &merge)) {
-        let lines = || whole.split(['\n', '<']).zip(merged.split(['\n', '<']));
-        assert!(*whole == merged, "{line}: {:?}", lines().find(|(a, b)| a != b));
-    }
-    serde_json::from_str(&whole[0]).unwrap()
-}
-
-const ALL: &[&str] = &["html", "junit", "sarif"];
 
 #[test]
 fn four_shards_of_a_specification_are_the_whole_run() {
@@ -76,6 +39,19 @@ fn four_shards_of_many_kinds_of_fault_are_the_whole_run() {
 fn four_shards_through_a_c_compiler_are_the_whole_run() {
     let site = Site::with(&[("clean.burs", CLEAN)]);
     assert_equal(&site, "test clean.burs --length 3 --rule negate --cc 'cc -w'", ALL, 0);
+    // Each shard finds this compiler's fault for itself.
+    site.write(
+        "wrong.sh",
+        r#"sed 's/ + / | /g; s/ += / |= /g' "$1" > "$3.c"; exec cc -w "$3.c" -o "$3""#,
+    );
+    let all = shards(&site, "test clean.burs --length 4 --rule add --cc 'sh wrong.sh'");
+    let merged = run(&site, &format!("merge {all} --json"));
+    let report: Value = serde_json::from_str(&merged.output).unwrap();
+    let (faults, findings) = (list(&report, "faults"), list(&report, "findings"));
+    assert!(merged.status == 1 && faults.len() == findings.len());
+    let counts = faults.iter().map(|fault| fault["count"].as_u64().unwrap());
+    assert_eq!(report["tests"]["failed"], counts.sum::<u64>());
+    assert!(text(&findings[0], "rendered").contains(&format!("{} tests fail", faults[0]["count"])));
 }
 
 #[test]

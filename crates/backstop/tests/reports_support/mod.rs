@@ -4,6 +4,7 @@
 
 use crate::common::Run;
 use crate::suite_support::Site;
+use serde_json::Value;
 use std::process::Command;
 
 /// Text that means something in HTML, XML, JSON, CSV, C, SMT-LIB, SARIF or a shell.
@@ -111,3 +112,40 @@ pub fn junit_cases(xml: &str) -> Vec<(String, String)> {
     };
     document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect()
 }
+
+/// Runs `line` in four shards, and gives their files' names, out of order.
+pub fn shards(site: &Site, line: &str) -> &'static str {
+    for index in 1..=4 {
+        let run = run(site, &format!("{line} --shard {index}/4 --json"));
+        assert_ne!(run.status, 2, "{}", run.errors);
+        site.write(&format!("{index}.json"), run.output);
+    }
+    "3.json 1.json 4.json 2.json"
+}
+
+/// Checks that the status, the text, the JSON and the `formats` are the same, byte for byte.
+pub fn assert_equal(site: &Site, line: &str, formats: &[&str], status: i32) -> Value {
+    let merge = format!("merge {}", shards(site, line));
+    let outputs = |name: &str, line: &str| {
+        let files: String = formats.iter().map(|it| format!(" --{it} {name}.{it}")).collect();
+        let (text, json) =
+            (run(site, &format!("{line}{files}")), run(site, &format!("{line} --json")));
+        assert_eq!(
+            (text.status, json.status),
+            (status, status),
+            "{line}: {}{}",
+            text.output,
+            text.errors
+        );
+        let files = formats.iter().map(|format| site.read(&format!("{name}.{format}")));
+        [json.output, text.output].into_iter().chain(files).collect::<Vec<_>>()
+    };
+    let whole = outputs("whole", line);
+    for (whole, merged) in whole.iter().zip(outputs("merged", &merge)) {
+        let lines = || whole.split(['\n', '<']).zip(merged.split(['\n', '<']));
+        assert!(*whole == merged, "{line}: {:?}", lines().find(|(a, b)| a != b));
+    }
+    serde_json::from_str(&whole[0]).unwrap()
+}
+
+pub const ALL: &[&str] = &["html", "junit", "sarif"];

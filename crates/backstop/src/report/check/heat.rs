@@ -11,8 +11,10 @@ const BANDS: [(u64, &str); 5] =
     [(1, "1–3"), (4, "4–15"), (16, "16–63"), (64, "64–255"), (256, "256 or more")];
 const FAILED: &str = "a failure is blamed on the row's rule";
 
-/// In pixels: the side of a cell, and the width of a character.
-const CELL: usize = 14;
+/// In pixels: the least and the greatest side of a cell, the side that a small map grows to, and
+/// the width of a character.
+const CELL: [usize; 2] = [14, 32];
+const SIDE: usize = 480;
 const CHARACTER: usize = 7;
 /// Longer names are cut short beside the map.
 const MAX_LABEL: usize = 28;
@@ -54,25 +56,26 @@ pub fn section(Detail { names, pairs, .. }: &Detail) -> Option<Section> {
 
 fn figure(names: &[&str], cells: &[Cell]) -> Markup {
     let (size, is_large) = (names.len(), names.len() > MAX_LABELLED);
+    let cell = (SIDE / size.max(1)).clamp(CELL[0], CELL[1]);
     let cut = |name: &str| match name.char_indices().nth(MAX_LABEL) {
         Some((end, _)) => format!("{}…", &name[..end]),
         None => name.to_owned(),
     };
     let longest = names.iter().map(|name| cut(name).chars().count()).max().unwrap_or(0);
     let (margin, blamed) =
-        (longest * CHARACTER + CELL, cells.iter().filter(|cell| cell.failed > 0));
+        (longest * CHARACTER + cell, cells.iter().filter(|cell| cell.failed > 0));
     let blamed: HashSet<_> = blamed.map(|cell| cell.row).collect();
-    let side = margin + size * CELL + CELL;
+    let side = margin + size * cell + cell;
     let map = html! {
         svg.map role="img" aria-label="Heat map of the pairs of rules" width=(side) height=(side) {
             @for (index, name) in names.iter().enumerate() {
-                @let along = margin + index * CELL + CELL - 3;
+                @let along = margin + index * cell + cell / 2 + 4;
                 text.row.failed[blamed.contains(&index)] x=(margin - 4) y=(along) {
                     title { (name) } (cut(name))
                 }
                 text transform={ "translate(" (along) " " (margin - 4) ") rotate(-90)" } { (cut(name)) }
             }
-            g transform={ "translate(" (margin) " " (margin) ") scale(" (CELL) ")" } { (grid(size, cells)) }
+            g transform={ "translate(" (margin) " " (margin) ") scale(" (cell) ")" } { (grid(size, cells)) }
         }
     };
     let overview = html! {

@@ -65,7 +65,7 @@ pub fn figure(tree: &Tree) -> Markup {
                             code { b { (tile.rule) } }
                             @if tile.blamed { " " (Grade::Failed.badge("at fault")) }
                             @match tile.code.as_deref() {
-                                None => div { "not reached" },
+                                None => div { "not run" },
                                 Some([]) => div { "no code" },
                                 Some(lines) => @for line in lines { div { code { (line) } } },
                             }

@@ -1,4 +1,6 @@
-//! The pages, in Chromium. With `SCREENSHOTS=FOLDER`, a picture of each section is kept there.
+//! The pages, in Chromium, and shards that run for real.
+//!
+//! With `SCREENSHOTS=FOLDER`, a picture of each section is kept there.
 #![cfg(unix)]
 
 #[path = "reports_support/browser.rs"]
@@ -134,4 +136,20 @@ fn the_other_pages() {
     browser.open(&site.path("suite.html"), 1280, "light");
     browser.click(".filter button[value=failed]");
     assert_eq!(browser.evaluate(SHOWN), 2);
+}
+
+/// No one shard can tell that none of a rule's tests ran for real.
+#[test]
+fn four_shards_for_real_are_the_whole_run() {
+    let rules = r#"machine x86_64
+        nonterminal reg: register for i64
+        nonterminal zero: flags  shape holds (value == 1) == ZF
+        variables in reg
+        rule read: Content(v: Var) -> reg(v)
+        rule assign: Assign(v: Var, s: reg)  emit "movq {s}, {v}"
+        rule negate: Neg(a: reg) -> d: reg  tie d a  clobbers flags  emit "negq {d}"
+        rule equal: Equal(a: reg, b: reg) -> zero  clobbers flags  emit "cmpq {b}, {a}""#;
+    let site = Site::with(&[("rules.burs", rules)]);
+    let whole = assert_equal(&site, "test rules.burs --length 3 --run qemu-x86_64", ALL, 3);
+    assert_eq!(whole["findings"][0]["rule"], "equal");
 }
