@@ -53,7 +53,10 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         Ok((text, evidence)) => {
             if let Some((path, evidence)) = options.certificate.as_ref().zip(evidence) {
                 if evidence.len().max(text.len()) as u64 > verify::MAX_BYTES {
-                    return Err(Refusal::Usage("`verify` could not read files this large".into()));
+                    let limit = verify::MAX_BYTES >> 20;
+                    let message =
+                        format!("`verify` reads files of at most {limit} MiB; split the program");
+                    return Err(Refusal::Usage(message));
                 }
                 output::write_file(path, &evidence)?;
             }

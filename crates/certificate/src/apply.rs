@@ -126,7 +126,10 @@ impl Walk<'_, '_> {
                 self.case.numbers[operand.slot(field)] = take(&mut self.operands.numbers);
             }
         }
-        instance.following.map_or(Ok(()), |following| self.place_labels(following))
+        match instance.following {
+            Some(following) => self.place_labels(following),
+            None => require(self.case.labels.is_empty(), at, "this rule is no branch"),
+        }
     }
 
     /// Adds the rule's result, or assigns its variable. What is still listed as read is not in its

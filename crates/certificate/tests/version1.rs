@@ -239,6 +239,7 @@ fn text_that_is_no_certificate_of_this_program_is_told_apart() {
         ("certificate 1 => certificate 2", "syntax: this certificate is of version 2"),
         ("backstop certificate 1 => {", "syntax: this is not a certificate"),
         ("part 1 block => part 2 block", "syntax: expected part 1"),
+        (&format!("enter.1\n => enter.1{}\n", " a=rax".repeat(1024)), "limit"),
         ("frame 56 => frame 1e9", "syntax: expected a number"),
         ("  enter.1 =>   enter.9", "syntax: no `use`"),
         ("  enter.1 =>   \u{fffd}", "encoding"),

@@ -10,6 +10,8 @@ use spec::{Purpose, Spec};
 type Result<T> = std::result::Result<T, Diagnostic>;
 type Indices = FxHashMap<String, usize>;
 
+/// The most words in a line. A pattern has at most 64 nodes.
+const MAX_WORDS: usize = 1024;
 /// Stands for the offset of an object until a line gives it. No frame reaches it.
 const NOWHERE: u64 = u64::MAX;
 
@@ -120,7 +122,14 @@ fn check_heading(first: (&str, Span), second: (&str, Span), spec: &Spec) -> Resu
 
 impl<'a> Reader<'a> {
     fn line(&mut self, line: &'a str) -> Result<()> {
-        let words: SmallVec<[&str; 8]> = line.split_ascii_whitespace().collect();
+        let words: SmallVec<[&str; 8]> =
+            line.split_ascii_whitespace().take(MAX_WORDS + 1).collect();
+        if words.len() > MAX_WORDS {
+            return Err(Diagnostic::limit(
+                self.span,
+                format!("a line has at most {MAX_WORDS} words"),
+            ));
+        }
         let step = match words[..] {
             [word, ref operands @ ..] if word.contains('.') => self.application(word, operands)?,
             ["statement"] => Step::Tree(Job::Statement),
