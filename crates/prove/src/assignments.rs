@@ -17,11 +17,13 @@ struct Search<'a> {
 
 /// The assignments, those that share least first; unless there are too many.
 ///
-/// `spelled` is what the allocator keeps a `temp` out of.
+/// `spelled` is what the allocator keeps a `temp` out of, and `told_apart` has the
+/// [distinctions](crate::contract::distinctions) that its contracts make.
 pub(crate) fn assignments(
     spec: &Spec,
     instance: &Instance,
     spelled: RegisterSet,
+    told_apart: &[RegisterSet],
 ) -> Option<Vec<Vec<usize>>> {
     let machine = &spec.machine;
     let everything: RegisterSet = (0..machine.registers.len()).collect();
@@ -42,7 +44,7 @@ pub(crate) fn assignments(
     let mut groups = vec![everything];
     for set in classes
         .chain([spelled, instance.clobbers])
-        .chain(machine.distinctions().iter().copied())
+        .chain(machine.distinctions().iter().chain(told_apart).copied())
         .chain(distinct.iter().map(RegisterSet::only))
     {
         groups = groups
@@ -59,7 +61,7 @@ pub(crate) fn assignments(
     Some(search.found)
 }
 
-fn has_spelled_meaning(spec: &Spec, each: &spec::Use) -> bool {
+pub(crate) fn has_spelled_meaning(spec: &Spec, each: &spec::Use) -> bool {
     matches!(spec[each.contract].meaning, spec::Meaning::Text | spec::Meaning::AtText)
 }
 
