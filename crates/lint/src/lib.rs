@@ -1,5 +1,6 @@
 //! Gaps, dead rules and other faults of a rule specification as a whole.
 
+mod copies;
 mod cycles;
 mod dead;
 mod gaps;
@@ -8,6 +9,8 @@ mod liveness;
 mod mnemonics;
 mod overlap;
 mod reach;
+
+pub use copies::unstable_contracts;
 
 use ir::Op;
 use label::Patterns;
@@ -49,6 +52,7 @@ pub fn lint(spec: &Spec) -> Report {
         [
             mnemonics::find(spec),
             liveness::find(spec),
+            unstable_contracts(spec),
             reach::find(spec),
             cycles::find(spec),
             dead,

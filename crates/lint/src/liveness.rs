@@ -3,10 +3,11 @@
 //! The allocator looks after the registers that it chooses. Any other state that a contract relies
 //! on must survive, unaided, from the rule that yields it to the rule that uses it.
 
+use ir::Op;
 use itertools::Itertools;
 use machine::RegisterSet;
 use source::{Diagnostic, Severity};
-use spec::{ContractId, Rule, Spec};
+use spec::{ContractId, Instance, Rule, Spec};
 use std::collections::BTreeMap;
 
 pub(crate) fn find(spec: &Spec) -> Vec<Diagnostic> {
@@ -41,7 +42,7 @@ pub(crate) fn find(spec: &Spec) -> Vec<Diagnostic> {
         let clobbers = rule
             .instances
             .iter()
-            .fold(RegisterSet::default(), |all, instance| all | instance.clobbers);
+            .fold(RegisterSet::default(), |all, instance| all | lost_in(spec, instance));
         let around_moves = operands
             .iter()
             .filter(|_| rule.purpose.is_copy())
@@ -61,6 +62,15 @@ pub(crate) fn find(spec: &Spec) -> Vec<Diagnostic> {
         .into_iter()
         .unique_by(|finding| finding.labels.iter().map(|label| label.span).collect_vec())
         .collect()
+}
+
+/// What it clobbers, and if it is a call, all that the procedure called need not give back.
+fn lost_in(spec: &Spec, instance: &Instance) -> RegisterSet {
+    let Some(abi) = spec.abi.as_ref().filter(|_| instance.linkage() == Some(Op::Call)) else {
+        return instance.clobbers;
+    };
+    let registers = spec.machine.registers.iter().positions(|register| register.fixed.is_none());
+    registers.collect::<RegisterSet>() - abi.preserved
 }
 
 fn finding(spec: &Spec, culprit: &Rule, register: usize, live: ContractId) -> Diagnostic {
