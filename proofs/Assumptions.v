@@ -1,6 +1,6 @@
 (** What the results rest on. The Makefile fails unless each of these prints that it is closed. *)
 
-From Backstop Require Import Theorems Toy Faults Extras Loop.
+From Backstop Require Import Theorems Toy Faults Loop.
 
 Print Assumptions statement_is_compiled_correctly.
 Print Assumptions procedure_is_compiled_correctly.

@@ -8,9 +8,14 @@ again:  cell = Plus(Content(cell), Plus(Less(n, 3), n))
 done:   Return(Plus(Content(cell), n))
 >> *)
 
-From Backstop Require Import Extras.
+From Backstop Require Import MoreRules Copies.
 
 Close Scope Z_scope.
+
+Definition extended : specification := {| has_rule := is_extended; has_copy := is_copy |}.
+
+Theorem extended_is_proved : is_proved extended.
+Proof. exact (conj more_rules_are_proved copies_are_proved). Qed.
 
 #[local] Notation n := 0 (only parsing).
 
@@ -42,15 +47,15 @@ Definition again_with restore := {|
     Read n; Apply add_truth (on [a0; a0])] ++ restore ++ [
     Apply (add_memory 4) (on [a0; a2; a0; a3]); Apply (store_word 4) (on [a1; a0]);
     Read n; Apply (c2i (-1)) (on []); Copy (reload 0 a0); Apply (addimm (-1)) (on [a0; a0]);
-      Define n;
-    Copy (spill a0 0); Read n; Apply (branch 1 2 true) (on [a0])] |}.
+    Define n; Copy (spill a0 0); Read n; Apply (branch 1 2 true) (on [a0])] |}.
 
 Definition done := {|
   original := Return (Binary Plus in_cell (Var n));
   entry := [(n, [[Reg a0]])];
-  steps := cell_in a1 ++
-    [Apply (defer 4) (on [a1]); Read n; Apply (add_memory 4) (on [a1; a1; a0; a2]);
-                          Copy (move a1 a0)] |}.
+  steps :=
+    cell_in a1 ++ [
+    Apply (defer 4) (on [a1]); Read n; Apply (add_memory 4) (on [a1; a1; a0; a2]);
+    Copy (move a1 a0)] |}.
 
 Definition loop := [start; again_with [Copy (reload 1 a2)]; done].
 
@@ -66,10 +71,9 @@ Lemma lost_flag_is_refused :
   let compare := [Read n; Read n; Apply less (on [a0; a0])] in
   let add := [Apply add_truth (on [a1; a1])] in
   let one := [Apply (c2r 1) (on [a1])] in
-  map (fun steps => keeps_apart steps (Live (entry start) [])) [compare ++ one ++ add;
-    compare ++ compare ++ one ++ add ++ add]
-  = [true; false].
-Proof. reflexivity. Qed.
+  keeps_apart (compare ++ one ++ add) (Live (entry start) []) = true /\
+  keeps_apart (compare ++ compare ++ one ++ add ++ add) (Live (entry start) []) = false.
+Proof. split; reflexivity. Qed.
 
 #[local] Ltac operand := eapply (one_more extended).
 #[local] Ltac no_more := exact (no_more extended).
@@ -88,9 +92,8 @@ Proof.
     copy (spill a0 0). no_more. }
   eassert (C1 : covers_block extended r 2 (original (again_with [])) _).
   { apply in_turn; [ | apply in_turn; [apply by_assigning | apply at_last]].
-    - eapply (by_command extended _ (store_word 4) _ (@Store ir I32 (Var 0) (Var 1)) _ [cell;
-        total]);
-        [constructor | reflexivity | auto | cbv; tauto | ].
+    - eapply (by_command extended _ (store_word 4) _ (@Store ir I32 (Var 0) (Var 1)) _
+        [cell; total]); [constructor | reflexivity | auto | cbv; tauto | ].
       cell. operand; [ | no_more]. derive (add_memory 4) [in_cell; term].
       load. copy (spill a2 1). operand; [ | copy (reload 1 a2); no_more].
       derive add_truth [is_small; Var n]. operand; [ | variable; no_more].
