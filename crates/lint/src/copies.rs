@@ -7,8 +7,8 @@
 use bits::{Answer, Limits, Node, Term, Terms};
 use formula::{BitsKind, Int, IntEncoder, IntTerm, TooWide};
 use itertools::Itertools;
-use machine::{Execution, Operand, RegisterSet};
-use rustc_hash::FxHashMap;
+use machine::{Execution, RegisterSet};
+use rustc_hash::FxHashSet;
 use source::{Diagnostic, Severity};
 use spec::{Contract, Dialect, Meaning, Piece, Spec};
 
@@ -97,7 +97,7 @@ struct Text<'a> {
     when: Term,
     /// The registers before a copy and after it, which agree only on what is known to last.
     states: [Vec<Term>; 2],
-    parsed: FxHashMap<String, Option<Operand>>,
+    asked: FxHashSet<[Term; 3]>,
 }
 
 impl<'a> Text<'a> {
@@ -132,7 +132,7 @@ impl<'a> Text<'a> {
             numbers,
             when,
             states,
-            parsed: FxHashMap::default(),
+            asked: FxHashSet::default(),
         })
     }
 
@@ -189,17 +189,29 @@ impl<'a> Text<'a> {
 
     /// Whether it means in `to` what it meant in `from`, if its fields hold what `contents` do.
     fn survives(&mut self, contents: &[usize], from: &[usize], to: &[usize]) -> Result<(), Fault> {
-        let contents = contents.iter().map(|&register| self.states[0][register]).collect_vec();
+        // Named for its first field, a content is one term in all choices that differ only in names.
+        let content = |&register: &usize| {
+            let own = self.states[0][register];
+            let first = contents.iter().position(|&other| other == register);
+            match first.filter(|_| self.spec.allocatable.contains(register)) {
+                Some(field) => {
+                    let width = self.terms.width(own);
+                    self.terms.variable(&format!("field {field}"), width)
+                }
+                None => own,
+            }
+        };
+        let contents = contents.iter().map(content).collect_vec();
         let Some((was_accepted, was)) = self.meaning(0, from, &contents)? else { return Ok(()) };
         let kept = match self.meaning(1, to, &contents)? {
             Some((accepted, is)) => [accepted, self.terms.equal(was, is)],
             None => [self.terms.truth(false); 2],
         };
-        if kept == [was_accepted, self.terms.truth(true)] {
-            return Ok(());
-        }
         let kept = self.terms.all(kept);
         let lost = [self.when, was_accepted, self.terms.not(kept)];
+        if !self.asked.insert(lost) {
+            return Ok(());
+        }
         match bits::solve(&self.terms, &lost, Limits::default()) {
             Answer::Unsat => Ok(()),
             Answer::Unknown => Err(Fault::Undecided),
@@ -235,8 +247,7 @@ impl<'a> Text<'a> {
         let ty = if self.contract.is_in_memory() { ir::Type::Ptr } else { self.contract.ty };
         let (width, mut ints) = (ty.width(machine.layout), Vec::new());
         let text = spec::render_unknown(self.pieces, machine, &self.registers(choice), &mut ints);
-        let parse = |text: &String| machine.operand(text, &spec::unknown_atom);
-        let operand = self.parsed.entry(text).or_insert_with_key(parse).as_ref();
+        let operand = machine.operand(&text, &spec::unknown_atom);
         let Some(operand) = operand.filter(|operand| operand.width >= width) else {
             return Ok(None);
         };
@@ -250,7 +261,7 @@ impl<'a> Text<'a> {
             .iter()
             .map(|int| Ok(IntEncoder::new(terms, &self.numbers, &[]).value(int)?.bits(terms, 64)));
         let printed = printed.collect::<Result<Vec<_>, TooWide>>()?;
-        let (accepted, value) = state.operand(machine, terms, operand, &printed);
+        let (accepted, value) = state.operand(machine, terms, &operand, &printed);
         Ok(Some((accepted, terms.extract(value, 0, width))))
     }
 }
