@@ -118,10 +118,10 @@ fn reduction(model: &Path, limit: &str, end: bool) {
     );
 }
 
-/// Programs of about `size` bytecodes, of three shapes.
-fn large_programs(size: usize) -> [(&'static str, String); 3] {
+/// Programs of about `size` bytecodes, of three shapes, whose constants fit into `bits`.
+fn large_programs(size: usize, bits: u32) -> [(&'static str, String); 3] {
     let step = |it: usize| {
-        format!("if (a < {}) {{ b = a + g; }} else {{ g = b; a = a - 1; }}\n", it % 200)
+        format!("if (a < {}) {{ b = a + g; }} else {{ g = b; a = a - 1; }}\n", it % (1 << bits))
     };
     let function = |it: usize| {
         let call = if it == 0 { "b".into() } else { format!("f{}(b, a)", it - 1) };
@@ -172,13 +172,16 @@ fn growth(folder: &Path) {
     println!("| Shape | Statements | `reduce` | `check` |\n|---|---|---|---|");
     let (model, reduced) = (folder.join("model.rem"), folder.join("reduced.rem"));
     for (shape, size) in (0..3).cartesian_product([1000, 10_000, 100_000]) {
-        let (name, program) = &large_programs(size)[shape];
-        let text = translate::translate(program, 8);
-        std::fs::write(&model, &text).unwrap();
+        let write = |bits| {
+            let (name, program) = &large_programs(size, bits)[shape];
+            let text = translate::translate(program, bits);
+            std::fs::write(&model, &text).unwrap();
+            (*name, text.lines().filter(|line| line.contains(": ")).count())
+        };
+        let (name, statements) = write(8);
         let reducing = cost(backstop("reduce", &model).arg("-o").arg(&reduced));
-        std::fs::write(&model, translate::translate(program, 3)).unwrap();
+        write(3);
         let checking = cost(backstop("check", &model).args(["--label", translate::FAILURE]));
-        let statements = text.lines().filter(|line| line.contains(": ")).count();
         println!("| {name} | {statements} | {reducing} | {checking} |");
     }
 }
