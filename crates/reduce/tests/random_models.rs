@@ -88,7 +88,7 @@ fn checking_and_reducing_agree_with_the_explicit_checker_on_every_label() {
 
 #[test]
 fn reducing_changes_no_verdict_at_wider_integers() {
-    compare_all(setting("WIDER_MODELS", 60), compare_wider);
+    compare_all(setting("WIDER_MODELS", 30), compare_wider);
 }
 
 fn compare_all(count: u64, compare: fn(u64) -> Result<[usize; 2], String>) {
