@@ -5,6 +5,7 @@ mod common;
 use common::{backstop, json, list, project, text};
 use itertools::Itertools;
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use tempfile::TempDir;
 
@@ -74,6 +75,7 @@ fn no_name_is_a_keyword_and_no_tokens_fuse() {
 fn tokens_take_their_edge_forms() {
     let all = antlr("s: N; N: '-'? [2-7]+ | [\\p{Script=Ogham}];").concat();
     assert!("-27\u{1680}\u{169C}".chars().all(|it| all.contains(it)), "{all}");
+    assert_eq!(antlr("s: R; R: [\\p{InRunic}];"), ["\u{16A0}", "\u{16FF}"]);
     assert_eq!(antlr("options { caseInsensitive = true; } s: 'Go';"), ["GO", "Go", "go"]);
     assert!(antlr("s: C; C: '<' .*? '>';").iter().all(|it| it.matches('>').count() == 1));
 }
@@ -112,8 +114,6 @@ fn faults_of_a_grammar_are_named() {
         ("G.g4", "grammar G; s: s 'x';", "unproductive"),
         ("G.g4", "grammar G; a: 'x'; b: 'y';", "--start"),
         ("G.g4", "grammar G; s: 'x' t: 'y';", "expected `;`"),
-        ("G.g4", &format!("grammar G; s: {}", "(".repeat(999)), "nest"),
-        ("g.abnf", "a = 4000(4000(\"x\"))", "longer than"),
         ("g.y", "%token A\n%%\ns: A;", "--tokens"),
     ] {
         let (status, it) = report(&[(name, grammar)], &[]);
@@ -132,11 +132,137 @@ fn abnf_has_counts_cases_and_core_rules() {
 }
 
 #[test]
+fn precedence_rules_out_the_trees_that_no_parser_builds() {
+    let files = [
+        ("G.g4", "grammar G; e: <assoc=right> e '^' e | '-' e | e '+' e | 'x';"),
+        ("g.y", "%left '+'\n%precedence '-'\n%right '^'\n%%\ne: e '^' e | '-' e | e '+' e | 'x'"),
+    ];
+    for file in files {
+        // Of the 24 alternatives and paths: `^`, `-` and `+` to the left of `^`, and `+` as the
+        // right operand of any of the three.
+        let (status, it) = report(&[file], &["--paths-only"]);
+        let counts = ["covered", "shadowed", "impossible"].map(|field| it[field].as_u64().unwrap());
+        assert_eq!((status, counts), (0, [18, 0, 6]), "{}", file.0);
+    }
+}
+
+#[test]
 fn bison_operators_that_do_not_associate_are_not_chained() {
     let (status, it) = json("grammar", &example("calc.y"), &[]);
     assert!(status == 0 && it["impossible"] != 0 && texts(&it).concat().contains("let "), "{it:#}");
-    let all = sentences(&[("g.y", "%nonassoc '<'\n%%\ne: e '<' e | 'x' | error")], &[]);
-    assert_eq!(all, ["x < x"]);
+    let files = [("g.y", "%nonassoc \"<\"\n%token LT \"<\"\n%%\ne: e LT e | 'x' | error")];
+    assert_eq!(sentences(&files, &[]), ["x < x"]);
+    assert_eq!(sentences(&files, &["--length", "7"]), ["x", "x < x"]);
+}
+
+#[test]
+fn a_sentence_that_a_conflict_loses_is_kept_and_named() {
+    let rules = "%%\ns: a 'x' 'y' | b 'x' 'z';\na: 'q';\nb: 'q';";
+    let (status, it) = report(&[("g.y", rules)], &[]);
+    assert_eq!((status, texts(&it).len()), (0, 2));
+    assert!(it["findings"].to_string().contains(r#"refuses the sentence \"q x z\""#), "{it:#}");
+    let (_, general) = report(&[("g.y", &format!("%glr-parser\n{rules}"))], &[]);
+    assert_eq!((texts(&general).len(), findings(&general)), (2, vec![]));
+    // An action inside an alternative is a rule, which has to be reduced before `x` is shifted.
+    let (_, it) = report(&[("g.y", "%%\ns: 'x' 'y' {} | {} 'x' 'z';")], &[]);
+    assert_eq!(findings(&it), ["shadowed s", "conflict s"]);
+}
+
+#[test]
+fn a_lexers_predicate_holds_only_where_its_token_is_meant() {
+    let all = antlr("s: '}' | '/' '/' | END | RE; END: {a()}? '}'; B: '}'; RE: '//' {b()}?;");
+    assert_eq!(all, ["//", "}"]);
+}
+
+#[test]
+fn a_token_that_fuses_in_one_mode_may_not_in_another() {
+    let lexer = "lexer grammar L; A: 'a'; B: 'b' -> mode(M); N: '-'+;
+        mode M; O: '-' -> type(N), mode(DEFAULT_MODE);";
+    let parser = "parser grammar P; options { tokenVocab = L; } s: A e | B e; e: N | N N;";
+    let (status, it) = report(&[("P.g4", parser), ("L.g4", lexer)], &[]);
+    assert_eq!((status, &it["impossible"]), (0, &1.into()));
+    assert!(texts(&it).contains(&"b--"));
+}
+
+#[test]
+fn mistyped_names_get_suggestions() {
+    let grammar = ("G.g4", "grammar G; value: NUMBER # Whole; NUMBER: '1';");
+    for (first, option, side, meant) in [
+        (("G.g4", "grammar G; s: valeu; value: 'x';"), "--tokens", "", "value"),
+        (("G.g4", "grammar G; s: N; N: DIGTI; fragment DIGIT: '1';"), "--tokens", "", "DIGIT"),
+        (grammar, "--weights", "valeu.1 2", "value"),
+        (grammar, "--weights", "value.Whoel 2", "Whole"),
+        (grammar, "--tokens", "NUMBRE 2", "NUMBER"),
+        (("g.y", "%token NUMBER\n%%\ns: NUMBER;"), "--tokens", "NUMBRE 2", "NUMBER"),
+    ] {
+        let scratch = folder(&[first, ("side", side)]);
+        let [grammar, side] =
+            [first.0, "side"].map(|it| scratch.path().join(it).display().to_string());
+        let errors = backstop(["grammar", &grammar, option, &side]).errors;
+        assert!(errors.contains(&format!("did you mean `{meant}`?")), "{errors}");
+    }
+}
+
+#[test]
+fn bytes_that_are_no_text_pass_only_in_comments() {
+    let scratch = folder(&[]);
+    for (name, before, after, status) in [
+        ("G.g4", "grammar G; s: 'x'; // ", "", 0),
+        ("G.g4", "grammar G; s: '", "';", 2),
+        ("G.g4", "grammar G; s: C; C: [", "];", 2),
+        ("g.abnf", "s = \"", "\"", 2),
+        ("g.y", "%%\ns: '", "';", 2),
+    ] {
+        let path = scratch.path().join(name);
+        std::fs::write(&path, [before.as_bytes(), b"\xE9", after.as_bytes()].concat()).unwrap();
+        let run = backstop(["grammar", path.to_str().unwrap()]);
+        assert!(run.status == status && run.errors.contains("not UTF-8"), "{}", run.errors);
+    }
+}
+
+#[test]
+fn what_is_too_large_is_refused() {
+    let chain = |link: &dyn Fn(usize) -> String| (0..2000).map(link).collect::<String>();
+    let doubling = (0..40).map(|it| format!("fragment F{it}: F{0} | F{0};", it + 1)).join("");
+    for (name, grammar, words) in [
+        ("G.g4", format!("grammar G; s: {}", "(".repeat(200_000)), "nest"),
+        ("G.g4", format!("grammar G; s: {{ {}", "/* ".repeat(200_000)), "never ends"),
+        ("g.abnf", format!("a = {}", "[".repeat(200_000)), "nest"),
+        ("g.y", format!("%%\ns: {}", "{".repeat(200_000)), "never ends"),
+        ("g.y", format!("%%\n{}r2000:;", chain(&|it| format!("r{it}: r{};", it + 1))), "nest"),
+        ("g.abnf", chain(&|it| format!("r{it} = 4000\"x\"\n")), "at most"),
+        ("g.abnf", "a = 4000(4000(\"x\"))".into(), "longer than"),
+        ("g.abnf", format!("a = {}", "[b] ".repeat(20_000) + "\nb = %x0"), "together"),
+        ("G.g4", format!("grammar G; s: T; T: F0; {doubling} fragment F40: 'x';"), "many ways"),
+    ] {
+        let (status, it) = report(&[(name, &grammar)], &[]);
+        assert!(status == 2 && it["findings"].to_string().contains(words), "{it:#}");
+    }
+}
+
+#[test]
+fn mangled_grammars_get_an_answer() {
+    let rounds = std::env::var("MANGLE_ROUNDS").map_or(120, |it| it.parse().unwrap());
+    let names = ["Settings.g4", "Settings.weights", "calc.y", "calc.tokens", "version.abnf"];
+    let originals = names.map(|it| std::fs::read(example(it)).unwrap());
+    let mut statuses = BTreeSet::new();
+    for seed in 0..rounds {
+        let (mut rng, mut files) = (fastrand::Rng::with_seed(seed), originals.clone());
+        let victim = rng.usize(..names.len());
+        for _ in 0..rng.usize(1..4) {
+            let donor = &originals[if rng.bool() { victim } else { rng.usize(..names.len()) }];
+            let (from, at) = (rng.usize(..donor.len()), rng.usize(..files[victim].len()));
+            let end = (at + rng.usize(..4)).min(files[victim].len());
+            files[victim].splice(at..end, donor[from..].iter().copied().take(rng.usize(..8)));
+        }
+        let scratch = folder(&[]);
+        let paths = names.map(|it| scratch.path().join(it).display().to_string());
+        paths.iter().zip(files).for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
+        let weights = if victim < 2 { &["--weights", &paths[1]][..] } else { &[] };
+        let arguments = ["grammar", &paths[victim / 2 * 2]];
+        statuses.insert(backstop(arguments.iter().chain(weights)).status);
+    }
+    assert!(statuses.contains(&0) && statuses.contains(&2) && !statuses.contains(&1));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 fn shared(path: &str) -> PathBuf {
     project("../shared/grammars").join(path)
@@ -20,7 +21,7 @@ fn output(command: &mut Command) -> String {
     String::from_utf8(done.stdout).unwrap()
 }
 
-/// Each grammar, its start rule, and the ways out of ANTLR's decisions that no input takes.
+/// Each grammar, its start rule, and the ways out of ANTLR's decisions that are proved dead.
 const ANTLR: [(&str, &str, &[&str]); 13] = [
     ("CSV", "csvFile", &[]),
     ("arithmetic", "file_", &[]),
@@ -42,11 +43,7 @@ const ANTLR: [(&str, &str, &[&str]); 13] = [
     // `stat*` takes every `break`.
     ("Lua", "chunk", &["laststat 2"]),
     // `castExpression` matches a DigitSequence, and `parameterTypeList` every `identifierList`.
-    (
-        "C",
-        "compilationUnit",
-        &["assignmentExpression 3", "directDeclarator 1", "identifierList 1", "identifierList 2"],
-    ),
+    ("C", "compilationUnit", &["assignmentExpression 3", "directDeclarator 1"]),
 ];
 
 #[test]
@@ -60,12 +57,15 @@ fn antlr_accepts_every_sentence_and_sees_every_alternative() {
         &std::env::var("ANTLR_JAR").unwrap(),
     ]);
     java.arg(project("crates/language/examples/grammarinator/Trees.java")).arg(scratch.path());
+    // With no texts every way is put to the prover, which must not call one dead that is taken.
+    let empty = scratch.path().join("empty");
+    std::fs::create_dir(&empty).unwrap();
     for (name, start, _) in ANTLR {
         let (grammar, folder) = (shared(&format!("antlr/{name}.g4")), scratch.path().join(name));
         let paths = [&grammar, &folder].map(|it| it.to_str().unwrap());
         let run = backstop(["grammar", paths[0], "--start", start, "-o", paths[1]]);
         assert_eq!(run.status, 0, "{}", run.errors);
-        java.arg(grammar).arg(start).arg(folder);
+        java.arg(&grammar).arg(start).arg(folder).arg(grammar).arg(start).arg(&empty);
     }
     // The judge has to notice a text that is wrong, and the alternatives that it leaves out.
     let spoilt = scratch.path().join("spoilt");
@@ -75,7 +75,7 @@ fn antlr_accepts_every_sentence_and_sees_every_alternative() {
 
     let judged = output(&mut java);
     let sections = judged.split("folder ").skip(1).collect_vec();
-    assert_eq!(sections.len(), ANTLR.len() + 1);
+    assert_eq!(sections.len(), 2 * ANTLR.len() + 1);
     let found = |section: &str, word: &str| {
         section
             .lines()
@@ -84,12 +84,14 @@ fn antlr_accepts_every_sentence_and_sees_every_alternative() {
             .sorted()
             .collect_vec()
     };
-    for ((name, _, unreachable), section) in ANTLR.iter().zip(&sections) {
+    for ((name, _, dead), (section, untried)) in ANTLR.iter().zip(sections.iter().tuples()) {
         assert_eq!(found(section, "refused "), [""; 0], "{name}");
-        assert_eq!(found(section, "missed "), *unreachable, "{name}");
+        assert_eq!(found(section, "missed "), [""; 0], "{name}");
+        assert_eq!(found(section, "dead "), *dead, "{name}");
+        assert_eq!(found(untried, "dead "), *dead, "{name}");
     }
-    assert_eq!(found(sections[ANTLR.len()], "refused ").len(), 1);
-    assert!(found(sections[ANTLR.len()], "missed ").len() > 10);
+    assert_eq!(found(sections[2 * ANTLR.len()], "refused ").len(), 1);
+    assert!(found(sections[2 * ANTLR.len()], "missed ").len() > 10);
 }
 
 /// The texts of `expr` with so many characters.
@@ -179,6 +181,69 @@ fn bisons_own_examples_take_their_sentences() {
         assert_eq!(status, 0, "{}", report["failures"]);
         assert!(report["accepted"].as_u64().unwrap() > 5);
     }
+}
+
+/// A grammar full of conflicts, as Bison's input. Its parser prints each rule that it reduces.
+fn conflicted(rng: &mut fastrand::Rng) -> String {
+    let mut tokens = ["'+'", "'*'", "'x'", "'y'"];
+    rng.shuffle(&mut tokens);
+    let kinds = ["left", "right", "nonassoc", "precedence", "token"];
+    let levels = tokens.map(|it| format!("%{} {it}\n", kinds[rng.usize(..kinds.len())])).concat();
+    let rule = |name: &str| {
+        let alternative = |number| {
+            let words = [&tokens[..], &["a", "a", "b", "c", "{}"]].concat();
+            let words = if number == 1 { &tokens[..] } else { &words[..] };
+            // One token in each keeps rules from deriving themselves.
+            let mut own =
+                (0..rng.usize(..3)).map(|_| words[rng.usize(..words.len())]).collect_vec();
+            own.insert(rng.usize(..=own.len()), tokens[rng.usize(..4)]);
+            let level = if rng.u8(..4) == 0 { format!("%prec {}", tokens[0]) } else { "".into() };
+            format!("{} {level} {{ puts(\"{name}.{number}\"); }}", own.join(" "))
+        };
+        let empty = if name == "c" { "| { puts(\"c.4\"); }" } else { "" };
+        format!("{name}: {} {empty};\n", (1..4).map(alternative).join(" | "))
+    };
+    format!(
+        "%{{\n#include <stdio.h>\n\
+        int yylex(void) {{ char it; return scanf(\" %c\", &it) == 1 ? it : 0; }}\n\
+        void yyerror(const char *message) {{}}\n%}}\n{levels}%%\n{}%%\n\
+        int main(void) {{ return yyparse(); }}\n",
+        ["a", "b", "c"].map(rule).concat()
+    )
+}
+
+#[test]
+fn conflicts_are_settled_as_bison_settles_them() {
+    let scratch = tempfile::tempdir().unwrap();
+    let [grammar, code, program] = ["g.y", "g.c", "g"].map(|it| scratch.path().join(it));
+    let (mut refusals, mut impossible) = (0, 0);
+    for seed in 0..20 {
+        std::fs::write(&grammar, conflicted(&mut fastrand::Rng::with_seed(seed))).unwrap();
+        output(Command::new("bison").arg(&grammar).arg("-o").arg(&code));
+        output(Command::new("cc").arg(&code).arg("-o").arg(&program));
+        let (_, report) = json("grammar", &grammar, &["--paths-only"]);
+        let (mut refused, mut reduced, mut derived) = (0, BTreeSet::new(), BTreeSet::new());
+        for sentence in list(&report, "sentences") {
+            let parser = process::Command::new(program.to_str().unwrap());
+            let run =
+                parser.input(text(sentence, "text")).execute(Duration::from_secs(60)).unwrap();
+            refused += usize::from(!run.succeeded());
+            reduced.extend(run.output.lines().filter(|_| run.succeeded()).map(str::to_owned));
+            derived
+                .extend(list(sentence, "rules").iter().map(|it| it.as_str().unwrap().to_owned()));
+        }
+        // Backstop says how many Bison refuses, and names the alternatives that it never reduces.
+        let errors = backstop(["grammar", grammar.to_str().unwrap(), "--paths-only"]).errors;
+        assert_eq!(errors.contains(&format!("refuses {refused} of")), refused > 0, "{seed}");
+        assert_eq!(errors.contains("[conflict]"), refused > 0, "{seed}");
+        for rule in derived.union(&reduced) {
+            let is_named = errors.contains(&format!("no sentence reaches `{rule}`"));
+            assert_ne!(is_named, reduced.contains(rule), "{seed}: {rule}");
+        }
+        (refusals, impossible) =
+            (refusals + refused, impossible + report["impossible"].as_u64().unwrap());
+    }
+    assert!(refusals > 0 && impossible > 0);
 }
 
 #[test]

@@ -36,6 +36,8 @@ pub enum TooLarge {
     Derivation,
     /// [`local::MAX_DEPTH`].
     Depth,
+    /// [`local::MAX_TOTAL_COST`].
+    Total,
 }
 
 impl fmt::Display for TooLarge {
@@ -64,6 +66,11 @@ impl fmt::Display for TooLarge {
                 f,
                 "rules nest more than {} deep in the shortest sentence with some alternative",
                 local::MAX_DEPTH
+            ),
+            Self::Total => write!(
+                f,
+                "the shortest sentences of all alternatives are together longer than {}",
+                local::MAX_TOTAL_COST
             ),
             Self::Edges => {
                 write!(f, "more than {MAX_EDGES} entries in the derivation table; lower the length")

@@ -1,16 +1,65 @@
-//! The start rule, and rules that are undefined, unreachable or unproductive.
+//! The size, the start rule, and rules that are undefined, unreachable or unproductive.
 
 use grammar::local::Shortest;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostic, Severity, Span};
 
-use crate::lower::{self, Rules, Style, Symbol};
-use crate::syntax::{EOF, Element, Format, Syntax};
+use crate::lower::{self, MAX_BOUND, Rules, Style, Symbol};
+use crate::syntax::{Alternative, EOF, ERROR, Element, Format, Syntax};
 use crate::{Error, Language};
 
-/// The most candidates for the start rule that are compared.
+/// The most candidates for the start rule that are compared, and that are offered.
 const MAX_CANDIDATES: usize = 200;
+const MAX_OFFERED: usize = 8;
+
+/// The most tokens and fragments.
+const MAX_TOKENS: usize = 1 << 13;
+/// The most alternatives, names and characters, once repetitions are written out.
+const MAX_SIZE: usize = 1 << 19;
+/// The most unknown names that get a suggestion, for which all names are compared.
+pub const MAX_SUGGESTIONS: usize = 100;
+
+/// Adds the size of some alternatives to `total`, and gives how many items they put in their place.
+fn measure(all: &[Alternative], total: &mut usize) -> usize {
+    fn width(element: &Element, total: &mut usize) -> usize {
+        let (width, size) = match element {
+            Element::Group(all) => return measure(all, total),
+            Element::Text { text, .. } => (1, text.len()),
+            Element::Repeat(it) => {
+                let copies = it.min.max(it.max.filter(|&max| max <= MAX_BOUND).unwrap_or(0));
+                (1, 1 + width(&it.body, total) * copies.saturating_sub(1))
+            }
+            _ => (1, 1),
+        };
+        *total += size;
+        width
+    }
+    *total += all.len();
+    let items = all.iter().flat_map(|it| &it.elements).map(|it| width(it, total)).sum();
+    if all.len() == 1 { items } else { 1 }
+}
+
+pub fn size(syntax: &Syntax) -> Result<(), Diagnostic> {
+    let tokens = syntax.tokens.iter().map(|it| it.rule.span);
+    if let Some(span) = tokens.chain(syntax.declared.iter().map(|it| it.1)).nth(MAX_TOKENS) {
+        return Err(Diagnostic::limit(
+            span,
+            format!("a grammar can have at most {MAX_TOKENS} tokens"),
+        ));
+    }
+    let mut total = 0;
+    for rule in syntax.rules.iter().chain(syntax.tokens.iter().map(|it| &it.rule)) {
+        measure(&rule.alternatives, &mut total);
+        if total > MAX_SIZE {
+            let message = format!("a grammar can have at most {MAX_SIZE} names and characters");
+            return Err(
+                Diagnostic::limit(rule.span, message).note("each copy of a repetition counts")
+            );
+        }
+    }
+    Ok(())
+}
 
 /// For each rule, the other rules that it uses.
 fn uses(syntax: &Syntax) -> Vec<Vec<usize>> {
@@ -67,7 +116,10 @@ pub fn start(syntax: &Syntax, wanted: Option<&str>) -> Result<usize, Error> {
     match candidates[..] {
         [only] => Ok(only),
         _ => {
-            let list = candidates.iter().take(8).map(|&it| &syntax.rules[it].name).join("`, `");
+            // A mistyped name leaves the rule that it meant unused, and is the better news.
+            candidates.truncate(MAX_OFFERED);
+            candidates.iter().try_for_each(|&it| self::names(syntax, it).map(drop))?;
+            let list = candidates.iter().map(|&it| &syntax.rules[it].name).join("`, `");
             Err(Error::Usage(format!(
                 "the start rule is not plain; name it with `--start RULE` (perhaps one of `{list}`)"
             )))
@@ -97,7 +149,13 @@ pub fn names(syntax: &Syntax, start: usize) -> Result<Vec<Diagnostic>, Error> {
             let is_token = syntax.format == Format::Antlr && name.starts_with(char::is_uppercase);
             let what = if is_token { "token" } else { "rule" };
             let message = format!("the {what} `{name}` is undefined");
-            let notes = Diagnostic::unknown(span, what, name, known.clone()).notes;
+            let notes = Diagnostic::unknown(
+                span,
+                what,
+                name,
+                known.clone().take_while(|_| seen.len() <= MAX_SUGGESTIONS),
+            )
+            .notes;
             let found = Diagnostic { notes, ..warning("undefined", span, name, message) };
             match is_token || !reached.contains(&index) {
                 true => warnings.push(found),
@@ -122,7 +180,8 @@ pub fn derivations(language: &Language) -> Result<Vec<Diagnostic>, Error> {
     let rules = Rules::new(&syntax.rules);
     let bnf = lower::lower(&rules, *start, Style::Steps, &|element| speller.tokens(element));
     let shortest = Shortest::new(&bnf.grammar, &bnf.shapes);
-    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    shortest.check().map_err(|it| Diagnostic::limit(syntax.rules[*start].span, it.to_string()))?;
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::from_iter([ERROR]));
     for (symbol, what) in bnf.symbols.iter().enumerate() {
         let &Symbol::Rule(index) = what else { continue };
         let rule = &syntax.rules[index];

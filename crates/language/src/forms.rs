@@ -5,10 +5,11 @@
 
 use grammar::local::{self, Reading};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 use source::Diagnostic;
 
-use crate::lexer::{Lexer, Modes, Outcome};
+use crate::lexer::{END, Lexer, Modes, Outcome};
 use crate::lower::{Rules, Style, Terminal, lower};
 use crate::syntax::Rule;
 use crate::tree::Tree;
@@ -33,31 +34,41 @@ pub fn all(lexer: &Lexer, all: &[Rule]) -> Result<Vec<Form>, Diagnostic> {
     let rules = Rules::new(all);
     let mut pieces: Vec<(String, &Outcome)> = Vec::new();
     for &Outcome { rule, mode, .. } in lexer.outcomes.iter().unique_by(|it| it.rule) {
-        let matched = |text: &str| {
-            let found = lexer.longest(mode, text);
-            found.filter(|&(it, length)| it.rule == rule && length == text.len()).map(|it| it.0)
-        };
-        let mut texts = Vec::new();
-        for style in [Style::Local, Style::Wide] {
-            if texts.is_empty() {
-                texts = of_rule(&rules, rule, style, &|text| matched(text).is_some())
+        let known = pieces.len();
+        // Other rules' predicates are taken to be false only if nothing else helps.
+        for (style, is_alone) in [(Style::Local, false), (Style::Wide, false), (Style::Local, true)]
+        {
+            let matched = |text: &str| {
+                let found = lexer.longest(mode, text, |it| !is_alone || it.rule == rule);
+                found.filter(|&(it, length)| it.rule == rule && length == text.len()).map(|it| it.0)
+            };
+            if pieces.len() == known {
+                let texts = of_rule(&rules, rule, style, &|text| matched(text).is_some())
                     .map_err(|error| Diagnostic::limit(all[rule].span, error.to_string()))?;
+                pieces.extend(texts.into_iter().filter_map(|it| matched(&it).map(|of| (it, of))));
             }
         }
-        pieces.extend(texts.into_iter().filter_map(|text| matched(&text).map(|it| (text, it))));
     }
     pieces.sort_by_cached_key(|(text, _)| plainness(text));
 
-    let mut forms = Vec::new();
+    let (mut forms, mut ended) = (Vec::new(), FxHashSet::default());
     let mut prefixes: Vec<(String, u16, Modes)> =
         (0..lexer.modes).map(|mode| (String::new(), mode, smallvec![0, mode])).collect();
     for _ in 0..=MAX_PIECES {
         let mut longer = Vec::new();
         for (prefix, mode, modes) in &prefixes {
-            for (text, outcome) in pieces.iter().filter(|it| modes.last() == Some(&it.1.mode)) {
+            let mut is_used = false;
+            let next = pieces.iter().enumerate().filter(|(_, it)| modes.last() == Some(&it.1.mode));
+            for (piece, (text, outcome)) in next {
                 let (text, mut modes) = (format!("{prefix}{text}"), modes.clone());
                 if !outcome.is_partial {
-                    forms.push(Form { text, mode: *mode, kind: outcome.kind });
+                    // Each prefix and each last piece is used, but not each with each.
+                    let form = Form { text, mode: *mode, kind: outcome.kind };
+                    if !(is_used && ended.contains(&(*mode, piece))) && lexes_back(lexer, &form) {
+                        is_used = true;
+                        ended.insert((*mode, piece));
+                        forms.push(form);
+                    }
                 } else if outcome.switch(&mut modes).is_some() {
                     longer.push((text, *mode, modes));
                 }
@@ -71,14 +82,14 @@ pub fn all(lexer: &Lexer, all: &[Rule]) -> Result<Vec<Form>, Diagnostic> {
         longer.truncate(MAX_PREFIXES);
         prefixes = longer;
     }
-    forms.retain(|form| {
-        let mut modes = smallvec![0, 0, 0, form.mode];
-        let end = form.text.len();
-        let meant = form.kind.map_or((crate::lexer::END, end, end), |kind| (kind, 0, end));
-        end > 0 && lexer.next(&mut modes, &form.text, 0) == Some(meant)
-    });
     forms.sort_by_cached_key(|form| plainness(&form.text));
     Ok(forms.into_iter().unique().collect())
+}
+
+fn lexes_back(lexer: &Lexer, form: &Form) -> bool {
+    let (modes, end) = (&mut smallvec![0, 0, 0, form.mode], form.text.len());
+    let meant = form.kind.map_or((END, end, end), |kind| (kind, 0, end));
+    end > 0 && lexer.next(modes, &form.text, 0, meant.0).is_some_and(|it| it.place == meant)
 }
 
 fn of_rule(

@@ -5,16 +5,17 @@ use grammar::local::{self, Reading};
 use grammar::{HOLE, Validity};
 use itertools::Itertools;
 
-use crate::Language;
 use crate::lexer::END;
-use crate::lower::{Bnf, Item, Role, Terminal};
+use crate::lower::{Bnf, Item, Terminal};
 use crate::neighbours::Neighbours;
-use crate::parser::Parser;
-use crate::syntax::{Associativity, Format};
+use crate::parse::Parser;
+use crate::spell::Lexeme;
+use crate::syntax::Format;
 use crate::tree::{Part, Tree};
+use crate::{Error, Language, Listener, Progress};
 
 impl Language {
-    /// A tree's text and its tokens' types, if it has a text that the parser takes.
+    /// A tree's text and its tokens' types, if it has a text that lexes back.
     pub(crate) fn spell(&self, bnf: &Bnf, tree: &Tree) -> Option<(String, Vec<usize>)> {
         if self.syntax.format == Format::Abnf {
             return Some((tree.plain_text(bnf), Vec::new()));
@@ -23,97 +24,103 @@ impl Language {
             Terminal::Token(types) => (&types[..], word.form.as_deref()),
             Terminal::Text(_) => (&[][..], None),
         });
-        self.speller.spell(&wanted.collect_vec()).filter(|_| !self.chains_operators(bnf, tree))
-    }
-
-    /// Whether two operators meet that Bison's `%nonassoc` keeps apart.
-    fn chains_operators(&self, bnf: &Bnf, tree: &Tree) -> bool {
-        let chains = |tree: &Tree| self.follow_operators(bnf, tree, &mut Vec::new()).is_none();
-        self.syntax.format == Format::Bison && tree.subtrees().into_iter().any(chains)
-    }
-
-    /// Shifts and reduces the operators outside all brackets. `open` has the levels of those that
-    /// wait for the end of their right operand.
-    fn follow_operators(&self, bnf: &Bnf, tree: &Tree, open: &mut Vec<usize>) -> Option<()> {
-        let Some(origin) = bnf.origins.get(tree.production) else { return Some(()) };
-        let alternative = &self.syntax.rules[origin.rule].alternatives[origin.alternative];
-        let Some(level) = alternative.precedence.filter(|_| origin.role == Role::Alternative)
-        else {
-            return Some(());
-        };
-        let itself = Item::Symbol(bnf.grammar.productions[tree.production].left);
-        let operand = |at: usize| match tree.parts.get(at) {
-            Some(Part::Tree(it)) if bnf.items[tree.production][at] == itself => Some(it),
-            _ => None,
-        };
-        if let Some(left) = operand(0) {
-            self.follow_operators(bnf, left, open)?;
-            while open.pop_if(|&mut it| it > level).is_some() {}
-            match alternative.associativity {
-                Associativity::None if open.last() == Some(&level) => return None,
-                Associativity::Left => while open.pop_if(|&mut it| it == level).is_some() {},
-                _ => {}
-            }
-        }
-        if let Some(right) = operand(tree.parts.len().max(2) - 1) {
-            open.push(level);
-            self.follow_operators(bnf, right, open)?;
-        }
-        Some(())
+        self.speller.spell(&wanted.collect_vec())
     }
 }
 
 pub struct Judge<'a> {
-    pub language: &'a Language,
-    pub bnf: &'a Bnf,
-    pub neighbours: &'a Neighbours,
-    pub parser: Option<Parser<'a>>,
+    language: &'a Language,
+    bnf: &'a Bnf,
+    neighbours: Neighbours,
+    parser: Option<Parser<'a>>,
+    listener: Listener<'a>,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn new(
+        language: &'a Language,
+        bnf: &'a Bnf,
+        listener: Listener<'a>,
+    ) -> Result<Self, Error> {
+        let neighbours = Neighbours::new(bnf, language.speller.forms.len());
+        let parser = Parser::new(language, bnf, &neighbours)?;
+        Ok(Judge { language, bnf, neighbours, parser, listener })
+    }
+
+    /// A tree's text and what the parser makes of it, unless it is no sentence.
+    pub fn sentence(&self, tree: &Tree) -> Option<(String, Reading)> {
+        let (text, types) = self.language.spell(self.bnf, tree)?;
+        let reading = self.parser.as_ref().map_or(Reading::AsMeant, |parser| parser.read(&types));
+        (reading != Reading::Refused).then_some((text, reading))
+    }
+
     /// For the thesis' criterion, which asks about derivations of any symbol.
     pub fn validity(&self, derivation: &[usize]) -> Validity {
-        let is_sentence = self.bnf.grammar.productions[derivation[0]].left
-            == self.bnf.grammar.start
+        let is_whole = self.bnf.grammar.productions[derivation[0]].left == self.bnf.grammar.start
             && !derivation.contains(&HOLE);
-        if is_sentence && self.language.spell(self.bnf, &Tree::new(self.bnf, derivation)).is_some()
-        {
-            return Validity::Valid;
+        if self.is_forbidden(derivation) {
+            return Validity::Invalid;
         }
-        match (local::Judge::rules_out(self, derivation), is_sentence) {
-            (true, _) => Validity::Invalid,
-            (false, true) => Validity::Unknown,
-            (false, false) => Validity::Valid,
+        let tree = Tree::new(self.bnf, derivation);
+        match is_whole && self.sentence(&tree).is_some() {
+            true => Validity::Valid,
+            false if self.always_fuses(&tree) => Validity::Invalid,
+            false if is_whole => Validity::Unknown,
+            false => Validity::Valid,
         }
     }
 
-    fn meet(&self, left: &FixedBitSet, right: &FixedBitSet) -> bool {
-        let speller = &self.language.speller;
-        left.ones().any(|left| right.ones().any(|right| speller.can_meet(left, right)))
+    fn is_forbidden(&self, subtree: &[usize]) -> bool {
+        self.parser.as_ref().is_some_and(|parser| parser.forbids(subtree))
     }
 
-    /// Narrows `last`, the types that the text so far can end with, to those after the tree.
+    fn lexemes(&self, types: &'a FixedBitSet) -> impl Iterator<Item = Lexeme> {
+        types.ones().flat_map(|kind| self.language.speller.lexemes(kind))
+    }
+
+    fn can_follow(&self, last: &[Lexeme], next: Lexeme) -> bool {
+        last.iter().any(|&last| self.language.speller.can_meet(last, next))
+    }
+
+    /// Whether, in every text with this subtree, some two tokens cannot be kept apart.
+    fn always_fuses(&self, subtree: &Tree) -> bool {
+        if self.language.syntax.format == Format::Abnf {
+            return false;
+        }
+        let (sets, symbol) =
+            (&self.neighbours, self.bnf.grammar.productions[subtree.production].left);
+        let mut last = self.lexemes(&sets.back.opposite[symbol]).collect();
+        let mut is_free = sets.back.opposite[symbol].contains(END);
+        self.pass(subtree, &mut last, &mut is_free);
+        let mut next = self.lexemes(&sets.front.opposite[symbol]);
+        !is_free && !next.any(|it| self.can_follow(&last, it))
+    }
+
+    /// Narrows `last`, the tokens that the text so far can end with, to those after the tree.
     /// `is_free` holds while the tree may still be at the start of the text.
-    fn pass(&self, tree: &Tree, last: &mut FixedBitSet, is_free: &mut bool) {
-        let sets = self.neighbours;
-        for (item, part) in self.bnf.items[tree.production].iter().zip(&tree.parts) {
-            let (front, back, is_nullable) = match (*item, part) {
-                (_, Part::Tree(child)) if child.production != HOLE => {
-                    self.pass(child, last, is_free);
-                    continue;
-                }
-                (Item::Symbol(it), _) => {
-                    (&sets.front.inside[it], &sets.back.inside[it], sets.nullable[it])
-                }
-                (Item::Terminal(it), _) => (&sets.types[it], &sets.types[it], false),
-            };
-            let fits = *is_free || self.meet(last, front);
-            if !is_nullable {
-                last.clear();
-                *is_free = false;
+    fn pass(&self, tree: &Tree, last: &mut Vec<Lexeme>, is_free: &mut bool) {
+        let sets = &self.neighbours;
+        for (&item, part) in self.bnf.items[tree.production].iter().zip(&tree.parts) {
+            if let Part::Tree(child) = part
+                && child.production != HOLE
+            {
+                self.pass(child, last, is_free);
+                continue;
             }
-            if fits {
-                last.union_with(back);
+            let (front, is_nullable) = sets.at(&sets.front.inside, item);
+            let mut fitting =
+                self.lexemes(front).filter(|&it| *is_free || self.can_follow(last, it));
+            let ends = match item {
+                Item::Terminal(_) => fitting.collect(),
+                Item::Symbol(it) if fitting.next().is_some() => {
+                    self.lexemes(&sets.back.inside[it]).collect()
+                }
+                Item::Symbol(_) => Vec::new(),
+            };
+            if is_nullable {
+                last.extend(ends);
+            } else {
+                (*last, *is_free) = (ends, false);
             }
         }
     }
@@ -121,24 +128,14 @@ impl Judge<'_> {
 
 impl local::Judge for Judge<'_> {
     fn read(&self, derivation: &[usize]) -> Reading {
-        let Some((_, types)) = self.language.spell(self.bnf, &Tree::new(self.bnf, derivation))
-        else {
-            return Reading::Refused;
-        };
-        let read = self.parser.as_ref().and_then(|parser| parser.parse(&types));
-        read.map_or(Reading::AsMeant, Reading::As)
+        self.sentence(&Tree::new(self.bnf, derivation)).map_or(Reading::Refused, |it| it.1)
     }
 
     fn rules_out(&self, subtree: &[usize]) -> bool {
-        if self.language.syntax.format == Format::Abnf {
-            return false;
-        }
-        let (tree, symbol) =
-            (Tree::new(self.bnf, subtree), self.bnf.grammar.productions[subtree[0]].left);
-        let mut last = self.neighbours.back.opposite[symbol].clone();
-        let mut is_free = last.contains(END);
-        self.pass(&tree, &mut last, &mut is_free);
-        !is_free && !self.meet(&last, &self.neighbours.front.opposite[symbol])
-            || self.language.chains_operators(self.bnf, &tree)
+        self.is_forbidden(subtree) || self.always_fuses(&Tree::new(self.bnf, subtree))
+    }
+
+    fn advance(&self, decided: usize, all: usize) {
+        (self.listener)(Progress::Choosing(decided, all));
     }
 }

@@ -3,6 +3,8 @@
 //! The longest match wins, and of equals the earlier rule. Threads run through the rules in the
 //! order of their priority; once a rule has matched, its threads that passed a non-greedy loop
 //! stop. Sets of threads are cached as the states of an automaton.
+//!
+//! What a predicate would say is unknown, so the caller says which guarded rules may match.
 
 use std::sync::Mutex;
 
@@ -24,6 +26,12 @@ pub const END: usize = 0;
 const MAX_NODES: usize = 1 << 21;
 /// The most matches of no text in a row.
 const MAX_EMPTY_MATCHES: usize = 16;
+
+/// The most threads in one state, and the most calls in progress in one thread.
+const MAX_THREADS: usize = 1 << 17;
+const MAX_CALLS: usize = 256;
+/// The most threads that are followed for all states together.
+const MAX_WORK: usize = 1 << 24;
 
 /// The stack of modes; the last is the current one.
 pub type Modes = SmallVec<[u16; 8]>;
@@ -57,7 +65,16 @@ pub struct Outcome {
     /// The token's type, unless the parser does not get it.
     pub kind: Option<usize>,
     pub is_partial: bool,
+    pub is_guarded: bool,
     pub switches: Vec<Switch>,
+}
+
+/// A token that the parser gets.
+pub struct Token {
+    /// Its type, and where it starts and ends.
+    pub place: (usize, usize, usize),
+    /// The mode in which it starts.
+    pub mode: u16,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -69,12 +86,20 @@ struct Thread {
     calls: SmallVec<[u32; 4]>,
 }
 
+/// Outcomes, by priority.
+type Accepted = SmallVec<[u32; 2]>;
+
 #[derive(Default)]
 struct Cache {
     /// The threads of each state, and what it accepts. State 0 has none; each mode's follows.
-    states: Vec<(Vec<Thread>, Option<usize>)>,
+    states: Vec<(Vec<Thread>, Accepted)>,
     numbers: FxHashMap<Vec<Thread>, usize>,
+    /// For each state and ASCII character, the next state plus 1; and the other steps.
+    ascii: Vec<[u32; 128]>,
     steps: FxHashMap<(usize, Option<char>), usize>,
+    work: usize,
+    /// The rule at which a limit was passed. Nothing matches after that.
+    excess: Option<usize>,
 }
 
 #[derive(Default)]
@@ -114,6 +139,7 @@ impl Lexer {
                     mode: mode as u16,
                     kind,
                     is_partial: false,
+                    is_guarded: alternative.is_guarded,
                     switches: vec![],
                 };
                 for command in &alternative.commands {
@@ -130,15 +156,25 @@ impl Lexer {
                 });
             }
         }
-        let mut cache = Cache { states: vec![(Vec::new(), None)], ..Cache::default() };
+        let mut cache = Cache { states: vec![Default::default()], ..Cache::default() };
         cache.numbers.insert(Vec::new(), 0);
         for start in starts {
             let mut threads = Threads::default();
-            start.into_iter().for_each(|it| _ = lexer.spread(it, 0, false, &mut threads));
+            start.into_iter().for_each(|it| _ = lexer.spread(it, false, &mut threads));
+            cache.excess = cache.excess.or(threads.excess);
             let accepted = lexer.accepted(&threads.list);
             cache.states.push((threads.list, accepted));
         }
         Ok(Lexer { cache: Mutex::new(cache), ..lexer })
+    }
+
+    /// Refuses rules that match a text in too many ways. No answer since then can be trusted.
+    pub fn check(&self, syntax: &Syntax) -> Result<(), Diagnostic> {
+        let excess = self.cache.lock().expect("no step panics").excess;
+        excess.map(|it| &syntax.tokens[it].rule).map_or(Ok(()), |rule| {
+            let message = format!("`{}` nests too deep, or matches in too many ways", rule.name);
+            Err(Diagnostic::limit(rule.span, message))
+        })
     }
 
     fn apply(
@@ -194,7 +230,8 @@ impl Lexer {
             Element::Name(name, span) => {
                 let undefined = || Diagnostic {
                     kind: "undefined",
-                    ..Diagnostic::syntax(*span, format!("the lexer rule `{name}` is undefined"))
+                    message: format!("the lexer rule `{name}` is undefined"),
+                    ..Diagnostic::unknown(*span, "lexer rule", name, rules.names())
                 };
                 Node::Call { rule: rules.index(name).ok_or_else(undefined)?, next }
             }
@@ -240,58 +277,71 @@ impl Lexer {
     }
 
     /// Follows a thread to all that it can do next, and says whether its token has matched.
-    /// The calls above the first `older` were made without taking a character.
-    fn spread(&self, mut thread: Thread, older: usize, matched: bool, into: &mut Threads) -> bool {
-        thread.was_lazy |= matches!(self.nodes[thread.node], Node::Fork { is_lazy: true, .. });
-        if !into.seen.insert(thread.clone()) {
-            return matched;
-        }
-        match &self.nodes[thread.node] {
-            Node::Take(..) if matched && thread.was_lazy => {}
-            Node::Take(..) => into.list.push(thread),
-            Node::Accept(_) => {
-                into.list.push(thread);
-                return true;
+    fn spread(&self, thread: Thread, mut matched: bool, into: &mut Threads) -> bool {
+        // With each thread goes how many of its calls were made before the last character.
+        let mut stack = vec![(thread.calls.len(), thread)];
+        while let Some((older, mut thread)) = stack.pop().filter(|_| into.excess.is_none()) {
+            thread.was_lazy |= matches!(self.nodes[thread.node], Node::Fork { is_lazy: true, .. });
+            if into.seen.len() > MAX_THREADS || thread.calls.len() > MAX_CALLS {
+                into.excess = Some(thread.token);
             }
-            Node::Fork { ways, .. } => {
-                let each = |matched, &node| {
-                    self.spread(Thread { node, ..thread.clone() }, older, matched, into)
-                };
-                return ways.iter().fold(matched, each);
+            if !into.seen.insert(thread.clone()) {
+                continue;
             }
-            // Left recursion, which ANTLR refuses, matches nothing.
-            Node::Call { .. } if thread.calls[older..].contains(&(thread.node as u32)) => {}
-            Node::Call { rule, .. } => {
-                thread.calls.push(thread.node as u32);
-                return self.spread(
-                    Thread { node: self.entries[*rule], ..thread },
-                    older,
-                    matched,
-                    into,
-                );
-            }
-            Node::Return => {
-                let call = thread.calls.pop().map(|call| &self.nodes[call as usize]);
-                if let Some(&Node::Call { next: node, .. }) = call {
-                    let older = older.min(thread.calls.len());
-                    return self.spread(Thread { node, ..thread }, older, matched, into);
+            match &self.nodes[thread.node] {
+                Node::Take(..) if matched && thread.was_lazy => {}
+                Node::Take(..) => into.list.push(thread),
+                Node::Accept(_) => {
+                    into.list.push(thread);
+                    matched = true;
+                }
+                Node::Fork { ways, .. } => {
+                    let each = |&node| (older, Thread { node, ..thread.clone() });
+                    stack.extend(ways.iter().rev().map(each));
+                }
+                // Left recursion, which ANTLR refuses, matches nothing.
+                Node::Call { .. } if thread.calls[older..].contains(&(thread.node as u32)) => {}
+                Node::Call { rule, .. } => {
+                    thread.calls.push(thread.node as u32);
+                    stack.push((older, Thread { node: self.entries[*rule], ..thread }));
+                }
+                Node::Return => {
+                    let call = thread.calls.pop().map(|call| &self.nodes[call as usize]);
+                    if let Some(&Node::Call { next: node, .. }) = call {
+                        stack.push((older.min(thread.calls.len()), Thread { node, ..thread }));
+                    }
                 }
             }
         }
         matched
     }
 
-    fn accepted(&self, threads: &[Thread]) -> Option<usize> {
-        threads.iter().find_map(|thread| match self.nodes[thread.node] {
-            Node::Accept(outcome) => Some(outcome),
+    fn accepted(&self, threads: &[Thread]) -> Accepted {
+        let outcome = |thread: &Thread| match self.nodes[thread.node] {
+            Node::Accept(outcome) => Some(outcome as u32),
             _ => None,
-        })
+        };
+        threads.iter().filter_map(outcome).collect()
     }
 
     fn step(&self, cache: &mut Cache, state: usize, next: Option<char>) -> usize {
-        if let Some(&known) = cache.steps.get(&(state, next)) {
-            return known;
-        }
+        let ascii = next.filter(char::is_ascii).map(|it| it as usize);
+        let known = match ascii {
+            Some(code) => cache.ascii.get(state).and_then(|it| (it[code] as usize).checked_sub(1)),
+            None => cache.steps.get(&(state, next)).copied(),
+        };
+        known.unwrap_or_else(|| {
+            let number = if cache.excess.is_none() { self.new_step(cache, state, next) } else { 0 };
+            cache.ascii.resize(cache.states.len(), [0; 128]);
+            match ascii {
+                Some(code) => cache.ascii[state][code] = number as u32 + 1,
+                None => _ = cache.steps.insert((state, next), number),
+            }
+            number
+        })
+    }
+
+    fn new_step(&self, cache: &mut Cache, state: usize, next: Option<char>) -> usize {
         let (mut threads, mut finished) = (Threads::default(), None);
         for thread in &cache.states[state].0 {
             let Node::Take(set, node) = &self.nodes[thread.node] else { continue };
@@ -302,56 +352,69 @@ impl Lexer {
             let matched = finished == Some(thread.token);
             if takes && !(matched && thread.was_lazy) {
                 let moved = Thread { node: *node, ..thread.clone() };
-                if self.spread(moved, thread.calls.len(), matched, &mut threads) {
+                if self.spread(moved, matched, &mut threads) {
                     finished = Some(thread.token);
                 }
             }
         }
-        let number = *cache.numbers.entry(threads.list).or_insert_with_key(|list| {
+        cache.work += threads.seen.len();
+        let last = threads.list.last().filter(|_| cache.work > MAX_WORK);
+        cache.excess = threads.excess.or(last.map(|it| it.token));
+        *cache.numbers.entry(threads.list).or_insert_with_key(|list| {
             cache.states.push((list.clone(), self.accepted(list)));
             cache.states.len() - 1
-        });
-        cache.steps.insert((state, next), number);
-        number
+        })
     }
 
     /// What matches at the start of `text`, and how many bytes.
-    pub fn longest(&self, mode: u16, text: &str) -> Option<(&Outcome, usize)> {
+    pub fn longest(
+        &self,
+        mode: u16,
+        text: &str,
+        passes_guard: impl Fn(&Outcome) -> bool,
+    ) -> Option<(&Outcome, usize)> {
         let cache = &mut *self.cache.lock().expect("no step panics");
+        let first = |accepted: &Accepted| {
+            let mut all = accepted.iter().map(|&it| &self.outcomes[it as usize]);
+            all.find(|it| !it.is_guarded || passes_guard(it))
+        };
         let mut state = usize::from(mode) + 1;
-        let mut best = cache.states[state].1.map(|outcome| (outcome, 0));
+        let mut best = first(&cache.states[state].1).map(|outcome| (outcome, 0));
         let characters = text.char_indices().map(|(at, it)| (Some(it), at + it.len_utf8()));
         for (next, end) in characters.chain([(None, text.len())]) {
             state = self.step(cache, state, next);
             if state == 0 {
                 break;
             }
-            best = cache.states[state].1.map(|outcome| (outcome, end)).or(best);
+            best = first(&cache.states[state].1).map(|outcome| (outcome, end)).or(best);
         }
-        best.map(|(outcome, length)| (&self.outcomes[outcome], length))
+        best
     }
 
-    /// The type and the bytes of the next token that the parser gets, from byte `at`.
+    /// The next token that the parser gets, from byte `at`. Of the guarded rules for its tokens,
+    /// only those of the type `meant` match.
     pub fn next(
         &self,
         modes: &mut Modes,
         text: &str,
         mut at: usize,
-    ) -> Option<(usize, usize, usize)> {
-        let (mut start, mut empty) = (at, 0);
+        meant: usize,
+    ) -> Option<Token> {
+        let (mut start, mut mode, mut empty) = (at, *modes.last()?, 0);
+        let passes_guard = |it: &Outcome| it.is_partial || it.kind.is_none_or(|kind| kind == meant);
         while start < text.len() {
-            let (outcome, length) = self.longest(*modes.last()?, &text[at..])?;
+            let (outcome, length) = self.longest(*modes.last()?, &text[at..], passes_guard)?;
             outcome.switch(modes)?;
             at += length;
             empty = if length == 0 { empty + 1 } else { 0 };
             match outcome.kind {
                 _ if empty > MAX_EMPTY_MATCHES => return None,
                 _ if outcome.is_partial => {}
-                Some(kind) => return Some((kind, start, at)),
-                None => start = at,
+                Some(kind) => return Some(Token { place: (kind, start, at), mode }),
+                None => (start, mode) = (at, *modes.last()?),
             }
         }
-        Some((END, at, at))
+        Some(Token { place: (END, at, at), mode })
     }
 }
 
@@ -373,4 +436,5 @@ impl Outcome {
 struct Threads {
     list: Vec<Thread>,
     seen: FxHashSet<Thread>,
+    excess: Option<usize>,
 }

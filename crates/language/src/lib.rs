@@ -3,18 +3,19 @@
 //! 1. [`read`] gives a grammar's [`Syntax`], and [`Language::new`] checks it, builds its lexer and
 //!    finds each token's edge forms.
 //! 2. [`Language::cover`] lowers it to plain productions and has the `grammar` crate choose
-//!    derivations. Each is spelt so that it lexes back and, for ANTLR, parsed as ANTLR would parse
-//!    it, so that an ambiguous text gets credit only for the tree that the real parser builds.
+//!    derivations. Each is spelt so that it lexes back and is parsed as ANTLR or Bison would
+//!    parse it, so that an ambiguous text gets credit only for the tree that the real parser builds.
 //! 3. [`Sentences::run`] feeds the sentences to programs, then shrinks and blames the failures.
 
 mod checks;
+mod findings;
 mod forms;
 mod judge;
 mod lexer;
 mod lower;
 mod model;
 mod neighbours;
-mod parser;
+mod parse;
 mod read;
 mod run;
 mod sentences;
@@ -50,6 +51,20 @@ impl From<Diagnostic> for Error {
     }
 }
 
+/// How far long work has come: so many, of so many.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
+    /// Tuples that have met their fate.
+    Choosing(usize, usize),
+    /// Sentences that were run.
+    Running(usize, usize),
+    /// Failing sentences that were shrunk, or put with one that was.
+    Shrinking(usize, usize),
+}
+
+/// What is told of progress.
+pub type Listener<'a> = &'a (dyn Fn(Progress) + Sync);
+
 /// A checked grammar with its start rule.
 pub struct Language {
     syntax: Syntax,
@@ -62,6 +77,7 @@ pub struct Language {
 impl Language {
     /// Checks a grammar. Without `start`, the start rule has to be plain to see.
     pub fn new(mut syntax: Syntax, start: Option<&str>) -> Result<Language, Error> {
+        checks::size(&syntax)?;
         let start = checks::start(&syntax, start)?;
         let mut warnings = std::mem::take(&mut syntax.warnings);
         warnings.extend(checks::names(&syntax, start)?);

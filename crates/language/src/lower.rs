@@ -13,7 +13,7 @@ use crate::syntax::{Element, Repeat, Rule, cases, contains};
 /// differ between versions of Unicode.
 const MAX_RANGES: usize = 12;
 /// The greatest upper bound of a repetition that is itself taken as a count.
-const MAX_BOUND: usize = 64;
+pub const MAX_BOUND: usize = 64;
 /// How many more copies than the least a repetition may have in [`Style::Wide`].
 const WIDE_COUNTS: usize = 12;
 
@@ -25,6 +25,8 @@ pub enum Style {
     Wide,
     /// Repetitions recurse, and sets are terminals.
     Steps,
+    /// Every group is a symbol, as an action inside an alternative is to Bison.
+    Written,
 }
 
 pub enum Terminal {
@@ -70,6 +72,7 @@ pub struct Origin {
 }
 
 pub struct Bnf {
+    pub style: Style,
     pub grammar: Grammar,
     pub symbols: Vec<Symbol>,
     pub terminals: Vec<Terminal>,
@@ -92,6 +95,10 @@ impl<'a> Rules<'a> {
     pub fn index(&self, name: &str) -> Option<usize> {
         self.indices.get(name).copied()
     }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|it| &*it.name)
+    }
 }
 
 /// Gives what a token's name or a set of tokens stands for, with its length, if it has any text.
@@ -102,7 +109,6 @@ type Piece = (Item, usize);
 
 struct Lowering<'a> {
     rules: &'a Rules<'a>,
-    style: Style,
     tokens: Tokens<'a>,
     bnf: Bnf,
     symbols: FxHashMap<usize, usize>,
@@ -119,9 +125,8 @@ pub fn lower(rules: &Rules, start: usize, style: Style, tokens: Tokens) -> Bnf {
     let span = rules.all[start].span;
     let mut lowering = Lowering {
         rules,
-        style,
         tokens,
-        bnf: Bnf { grammar, symbols, terminals, shapes, items, origins },
+        bnf: Bnf { style, grammar, symbols, terminals, shapes, items, origins },
         symbols: FxHashMap::default(),
         queue: Vec::new(),
         sites: 0,
@@ -212,9 +217,11 @@ impl Lowering<'_> {
                 self.texts([text.clone()].into_iter().chain(others).unique().collect())
             }
             Element::Set(set) => {
-                self.texts(edges(set, self.style == Style::Wide).map(String::from).collect())
+                self.texts(edges(set, self.bnf.style == Style::Wide).map(String::from).collect())
             }
-            Element::Group(all) if all.len() == 1 => return self.sequence(&all[0].elements),
+            Element::Group(all) if all.len() == 1 && self.bnf.style != Style::Written => {
+                return self.sequence(&all[0].elements);
+            }
             Element::Group(all) => {
                 let (symbol, origin) = (self.symbol(Symbol::Group), self.next_group());
                 for (index, it) in all.iter().enumerate() {
@@ -230,7 +237,7 @@ impl Lowering<'_> {
 
     /// One of these texts. If there are none, a symbol that derives nothing.
     fn texts(&mut self, texts: Vec<String>) -> Piece {
-        if texts.len() == 1 || self.style == Style::Steps && !texts.is_empty() {
+        if texts.len() == 1 || self.bnf.style == Style::Steps && !texts.is_empty() {
             let length = texts[0].chars().count();
             return self.terminal(Terminal::Text(texts), length);
         }
@@ -246,8 +253,8 @@ impl Lowering<'_> {
         let symbol = self.symbol(Symbol::Repeat { is_bounded: max.is_some(), greedy });
         let origin = Origin { span, ..self.next_group() };
         let (body, piece) = (self.element(body), self.site(symbol));
-        let recurses = self.style == Style::Steps && max.is_none();
-        let most = if self.style == Style::Wide { min + WIDE_COUNTS } else { (min + 1).max(2) };
+        let recurses = self.bnf.style == Style::Steps && max.is_none();
+        let most = if self.bnf.style == Style::Wide { min + WIDE_COUNTS } else { (min + 1).max(2) };
         let last = if recurses { min } else { most.min(max.unwrap_or(usize::MAX)) };
         for count in (min..=last).chain(max.filter(|&max| max > last && max <= MAX_BOUND)) {
             self.add(symbol, &body.repeat(count), Origin { role: Role::Count(count), ..origin });

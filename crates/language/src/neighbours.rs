@@ -1,12 +1,16 @@
 //! The tokens that can stand at the ends of each symbol, and next to it.
 
+use std::collections::VecDeque;
+
 use fixedbitset::FixedBitSet;
+use grammar::local::{Shape, Shortest};
 use itertools::Itertools;
 
 use crate::lexer::END;
 use crate::lower::{Bnf, Item, Terminal};
 
 /// The sets for one side of the symbols.
+#[derive(Default)]
 pub struct Side {
     /// The types that each symbol can have at this end.
     pub inside: Vec<FixedBitSet>,
@@ -14,6 +18,7 @@ pub struct Side {
     pub opposite: Vec<FixedBitSet>,
 }
 
+#[derive(Default)]
 pub struct Neighbours {
     pub nullable: Vec<bool>,
     /// The types of each terminal.
@@ -24,11 +29,32 @@ pub struct Neighbours {
     pub back: Side,
 }
 
-/// Adds `more` to a set, and says whether that grew.
-fn grow(set: &mut FixedBitSet, more: &FixedBitSet) -> bool {
-    let grows = !more.is_subset(set);
-    set.union_with(more);
-    grows
+/// Adds each set to those of its heirs, until none grows.
+pub fn spread(sets: &mut [FixedBitSet], heirs: &[Vec<usize>]) {
+    let (mut queue, mut is_queued) = (VecDeque::from_iter(0..sets.len()), vec![true; sets.len()]);
+    while let Some(from) = queue.pop_front() {
+        is_queued[from] = false;
+        for &to in &heirs[from] {
+            if let Ok([more, set]) = sets.get_disjoint_mut([from, to])
+                && !more.is_subset(set)
+            {
+                set.union_with(more);
+                if !std::mem::replace(&mut is_queued[to], true) {
+                    queue.push_back(to);
+                }
+            }
+        }
+    }
+}
+
+/// The symbols that have a derivation once every production with a terminal is gone.
+fn nullable(bnf: &Bnf) -> Vec<bool> {
+    let is_bare = |items: &[Item]| items.iter().all(|it| matches!(it, Item::Symbol(_)));
+    let bare = bnf.grammar.productions.iter().zip(&bnf.items).filter(|it| is_bare(it.1));
+    let productions = bare.map(|it| it.0.clone()).collect();
+    let grammar = grammar::Grammar { productions, ..bnf.grammar };
+    let shortest = Shortest::new(&grammar, &Shape::plain(&grammar));
+    (0..bnf.symbols.len()).map(|symbol| shortest.is_productive(symbol)).collect()
 }
 
 impl Neighbours {
@@ -41,45 +67,71 @@ impl Neighbours {
             }
             set
         });
-        let types = types.collect_vec();
-        let productions = bnf.grammar.productions.iter().map(|it| it.left).zip(&bnf.items);
-        // Sweeps go both ways, since facts flow up the rules as well as down.
-        let sweep = productions.clone().chain(productions.rev());
+        let sets =
+            Neighbours { types: types.collect(), nullable: nullable(bnf), ..Self::default() };
+        let [front, back] = [false, true].map(|is_back| sets.side(bnf, is_back, &empty));
+        Neighbours { front, back, ..sets }
+    }
 
-        let (mut nullable, mut changed) = (vec![false; bnf.symbols.len()], true);
-        while std::mem::take(&mut changed) {
-            for (left, items) in sweep.clone() {
-                let is_nullable = |item: &Item| matches!(*item, Item::Symbol(it) if nullable[it]);
-                if !nullable[left] && items.iter().all(is_nullable) {
-                    (nullable[left], changed) = (true, true);
+    /// The types that an item can have at one end, and whether it can be empty.
+    pub fn at<'a>(&'a self, inside: &'a [FixedBitSet], item: Item) -> (&'a FixedBitSet, bool) {
+        match item {
+            Item::Symbol(it) => (&inside[it], self.nullable[it]),
+            Item::Terminal(it) => (&self.types[it], false),
+        }
+    }
+
+    /// Adds the types that the items can start with, and says whether they can all be empty.
+    pub fn add_first(&self, items: &[Item], first: &mut FixedBitSet) -> bool {
+        items.iter().all(|&item| {
+            let (types, is_nullable) = self.at(&self.front.inside, item);
+            first.union_with(types);
+            is_nullable
+        })
+    }
+
+    fn side(&self, bnf: &Bnf, is_back: bool, empty: &FixedBitSet) -> Side {
+        let inwards = |items: &Vec<Item>| match is_back {
+            true => items.iter().copied().rev().collect_vec(),
+            false => items.clone(),
+        };
+        let lefts = bnf.grammar.productions.iter().map(|it| it.left);
+        let productions = lefts.zip(bnf.items.iter().map(inwards)).collect_vec();
+        let blank =
+            || (vec![empty.clone(); bnf.symbols.len()], vec![Vec::new(); bnf.symbols.len()]);
+
+        let (mut inside, mut heirs) = blank();
+        for (left, items) in &productions {
+            let is_nullable =
+                |item: &&Item| matches!(**item, Item::Symbol(it) if self.nullable[it]);
+            for &item in items.iter().take_while_inclusive(is_nullable) {
+                match item {
+                    Item::Symbol(it) => heirs[it].push(*left),
+                    Item::Terminal(it) => inside[*left].union_with(&self.types[it]),
                 }
             }
         }
-        let side = |is_front: bool| {
-            let (mut inside, mut changed) = (vec![empty.clone(); nullable.len()], true);
-            let mut opposite = inside.clone();
-            opposite[bnf.grammar.start].insert(END);
-            while std::mem::take(&mut changed) {
-                for (left, items) in sweep.clone() {
-                    let (mut own, mut beyond) = (empty.clone(), opposite[left].clone());
-                    for at in 0..items.len() {
-                        let item = items[if is_front { items.len() - 1 - at } else { at }];
-                        let (set, is_nullable) = match item {
-                            Item::Terminal(it) => (&types[it], false),
-                            Item::Symbol(it) => {
-                                changed |= grow(&mut opposite[it], &beyond);
-                                (&inside[it], nullable[it])
-                            }
-                        };
-                        for each in [&mut own, &mut beyond] {
-                            if is_nullable { each.union_with(set) } else { each.clone_from(set) }
-                        }
-                    }
-                    changed |= grow(&mut inside[left], &own);
+        spread(&mut inside, &heirs);
+
+        let (mut opposite, mut heirs) = blank();
+        opposite[bnf.grammar.start].insert(END);
+        for (left, items) in &productions {
+            let (mut beyond, mut is_last) = (empty.clone(), true);
+            for &item in items.iter().rev() {
+                if let Item::Symbol(it) = item {
+                    opposite[it].union_with(&beyond);
+                    heirs[*left].extend(is_last.then_some(it));
                 }
+                let (types, is_nullable) = self.at(&inside, item);
+                if is_nullable {
+                    beyond.union_with(types)
+                } else {
+                    beyond.clone_from(types)
+                }
+                is_last &= is_nullable;
             }
-            Side { inside, opposite }
-        };
-        Neighbours { front: side(true), back: side(false), nullable, types }
+        }
+        spread(&mut opposite, &heirs);
+        Side { inside, opposite }
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -14,7 +15,7 @@ use source::Span;
 use crate::lower::Role;
 use crate::shrink::Shrinker;
 use crate::tree::{Part, Tree};
-use crate::{Error, Sentences};
+use crate::{Error, Listener, Progress, Sentences};
 
 /// The most failures that are shrunk, and the most runs for each.
 const MAX_SHRUNK: usize = 32;
@@ -141,6 +142,38 @@ impl Programs {
     fn symptom(&self, runs: &[Finished]) -> Option<Symptom> {
         Some((self.fault(runs)?, runs.iter().map(Finished::ending).collect()))
     }
+
+    /// The texts tried go into `counts`: they differ least from the failure, so they tell most.
+    fn shrink(
+        &self,
+        shrinker: &Shrinker,
+        mut smallest: (Tree, String),
+        (symptom, avoided): (&Symptom, &FxHashSet<usize>),
+        known: &mut FxHashMap<String, Option<Symptom>>,
+        counts: &mut [[u32; 2]],
+    ) -> Result<(Tree, String), Error> {
+        let mut spent = 0;
+        'smaller: loop {
+            for candidate in shrinker.smaller(&smallest.0, &smallest.1) {
+                if !productions(&candidate.0).is_disjoint(avoided) {
+                    continue;
+                }
+                if !known.contains_key(&candidate.1) && spent < RUNS_PER_FAILURE {
+                    let found = self.symptom(&self.run(&candidate.1)?);
+                    spent += if matches!(found, Some((Fault::Hang, _))) { HANG_COST } else { 1 };
+                    known.insert(candidate.1.clone(), found);
+                }
+                let Some(found) = known.get(&candidate.1) else { continue };
+                let fails = found.as_ref() == Some(symptom);
+                count(counts, &candidate.0, fails);
+                if fails {
+                    smallest = candidate;
+                    continue 'smaller;
+                }
+            }
+            return Ok(smallest);
+        }
+    }
 }
 
 type Symptom = (Fault, Vec<String>);
@@ -158,10 +191,12 @@ fn forms(tree: &Tree) -> Vec<String> {
 }
 
 impl Sentences<'_> {
-    /// Runs every sentence, in parallel, calling `done` after each; then shrinks the failures.
-    pub fn run(&self, programs: &Programs, done: &(dyn Fn() + Sync)) -> Result<Runs, Error> {
+    /// Runs every sentence, in parallel; then shrinks the failures.
+    pub fn run(&self, programs: &Programs, listener: Listener) -> Result<Runs, Error> {
+        let done = AtomicUsize::new(1);
         let run = |sentence: &crate::Sentence| {
-            let runs = programs.run(&sentence.text).inspect(|_| done())?;
+            let runs = programs.run(&sentence.text)?;
+            listener(Progress::Running(done.fetch_add(1, Ordering::Relaxed), self.all.len()));
             Ok((runs[0].succeeded(), programs.symptom(&runs)))
         };
         let results: Vec<_> =
@@ -175,8 +210,11 @@ impl Sentences<'_> {
         }
 
         let (mut failures, mut shrunk) = (Vec::<(&Symptom, Failure)>::new(), 0);
-        for (index, (sentence, (_, symptom))) in self.all.iter().zip(&results).enumerate() {
-            let Some(symptom) = symptom else { continue };
+        let failing = results.iter().enumerate().filter_map(|(at, it)| Some((at, it.1.as_ref()?)));
+        let (failing, shrinker) = (failing.collect_vec(), Shrinker::new(self)?);
+        for (done, &(index, symptom)) in failing.iter().enumerate() {
+            listener(Progress::Shrinking(done, failing.len()));
+            let sentence = &self.all[index];
             let (own, own_forms) = (productions(&sentence.tree), forms(&sentence.tree));
             let explains = |(other, Failure { marks, .. }): &(&Symptom, Failure)| {
                 *other == symptom
@@ -194,8 +232,8 @@ impl Sentences<'_> {
                 // Another count of one repetition is rarely another fault.
                 let is_count = |it: usize| matches!(self.bnf.origins[it].role, Role::Count(_));
                 let others = others.filter(|&it| !own.contains(&it) && !is_count(it)).collect();
-                smallest = self.shrink(
-                    programs,
+                smallest = programs.shrink(
+                    &shrinker,
                     smallest,
                     (symptom, &others),
                     &mut known,
@@ -218,41 +256,9 @@ impl Sentences<'_> {
         }
         Ok(Runs {
             accepted: results.iter().filter(|it| it.0).count(),
-            failed: results.iter().filter(|it| it.1.is_some()).count(),
+            failed: failing.len(),
             failures: failures.into_iter().map(|it| it.1).collect(),
         })
-    }
-
-    /// The texts tried go into `counts`: they differ least from the failure, so they tell most.
-    fn shrink(
-        &self,
-        programs: &Programs,
-        mut smallest: (Tree, String),
-        (symptom, avoided): (&Symptom, &FxHashSet<usize>),
-        known: &mut FxHashMap<String, Option<Symptom>>,
-        counts: &mut [[u32; 2]],
-    ) -> Result<(Tree, String), Error> {
-        let (shrinker, mut spent) = (Shrinker::new(self), 0);
-        'smaller: loop {
-            for candidate in shrinker.smaller(&smallest.0, &smallest.1) {
-                if !productions(&candidate.0).is_disjoint(avoided) {
-                    continue;
-                }
-                if !known.contains_key(&candidate.1) && spent < RUNS_PER_FAILURE {
-                    let found = programs.symptom(&programs.run(&candidate.1)?);
-                    spent += if matches!(found, Some((Fault::Hang, _))) { HANG_COST } else { 1 };
-                    known.insert(candidate.1.clone(), found);
-                }
-                let Some(found) = known.get(&candidate.1) else { continue };
-                let fails = found.as_ref() == Some(symptom);
-                count(counts, &candidate.0, fails);
-                if fails {
-                    smallest = candidate;
-                    continue 'smaller;
-                }
-            }
-            return Ok(smallest);
-        }
     }
 
     /// Blames the productions whose sentences fail most often, and those with a token whose form

@@ -5,15 +5,13 @@ use std::collections::hash_map::Entry;
 use grammar::local::{self, Fate};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::{Diagnostic, Severity};
+use source::Diagnostic;
 
 use crate::judge::Judge;
 use crate::lower::{Bnf, Role, Style, Terminal};
-use crate::neighbours::Neighbours;
-use crate::parser::Parser;
 use crate::syntax::Format;
 use crate::tree::Tree;
-use crate::{Error, Language, Weights};
+use crate::{Error, Language, Listener, Weights};
 
 /// How many characters a sentence may grow by to cover more than the tuple that it is built for.
 const ROOM: u64 = 64;
@@ -21,8 +19,6 @@ const ROOM: u64 = 64;
 const TRIES: usize = 128;
 /// How many places a token's form is tried in.
 const PLACES_PER_FORM: usize = 16;
-/// How many undecided tuples are named.
-const MAX_NAMED: usize = 10;
 
 /// What the sentences have to cover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +54,7 @@ pub struct Sentence {
     /// The alternatives of its leftmost derivation, as `rule.N`.
     pub rules: Vec<String>,
     pub(crate) tree: Tree,
-    holds: Vec<u32>,
+    pub(crate) holds: Vec<u32>,
 }
 
 /// The chosen sentences, and what they cover.
@@ -71,9 +67,9 @@ pub struct Sentences<'a> {
     pub tuples: u64,
     /// Those that the sentences hold.
     pub covered: u64,
-    /// Those of the covered whose sentences ANTLR parses another way, whatever was tried.
+    /// Those of the covered whose sentences the parser reads another way, whatever was tried.
     pub shadowed: u64,
-    /// Tuples that the lexer or `%nonassoc` rules out.
+    /// Tuples that the lexer or precedence rules out.
     pub impossible: u64,
     /// Tuples for which no text was found.
     pub undecided: u64,
@@ -85,7 +81,7 @@ pub struct Sentences<'a> {
 
 impl Language {
     /// Chooses sentences.
-    pub fn cover(&self, options: &Options) -> Result<Sentences<'_>, Error> {
+    pub fn cover(&self, options: &Options, listener: Listener) -> Result<Sentences<'_>, Error> {
         let is_local = !matches!(options.criterion, Criterion::Length(_));
         let bnf = self.lower(if is_local { Style::Local } else { Style::Steps });
         let (all, derivations, findings) = Default::default();
@@ -104,9 +100,10 @@ impl Language {
         };
         let tuples = match options.criterion {
             Criterion::Length(length) => it.choose_by_steps(length, options)?,
-            _ => it.choose_locally(options)?,
+            _ => it.choose_locally(options, listener)?,
         };
         it.place_forms(is_local);
+        self.speller.lexer.check(&self.syntax)?;
         if is_local {
             it.merge_equal_texts();
         }
@@ -143,11 +140,12 @@ impl Sentences<'_> {
         Some(Sentence { text: self.language.spell(&self.bnf, &tree)?.0, rules, tree, holds })
     }
 
-    fn choose_locally(&mut self, options: &Options) -> Result<Vec<local::Tuple>, Error> {
-        let (language, bnf) = (self.language, &self.bnf);
-        let neighbours = &Neighbours::new(bnf, language.speller.forms.len());
-        let is_antlr = language.syntax.format == Format::Antlr;
-        let parser = is_antlr.then(|| Parser::new(bnf, &language.syntax.rules, neighbours));
+    fn choose_locally(
+        &mut self,
+        options: &Options,
+        listener: Listener,
+    ) -> Result<Vec<local::Tuple>, Error> {
+        let (bnf, judge) = (&self.bnf, Judge::new(self.language, &self.bnf, listener)?);
         let wanted = local::Options {
             strength: options.strength,
             siblings: options.criterion == Criterion::Local,
@@ -156,7 +154,6 @@ impl Sentences<'_> {
             seed: options.seed,
             deadline: None,
         };
-        let judge = Judge { language, bnf, neighbours, parser };
         let choice =
             local::choose(&bnf.grammar, &bnf.shapes, &wanted, &judge).map_err(|error| {
                 let is_wide = error == grammar::TooLarge::LocalTuples;
@@ -169,48 +166,8 @@ impl Sentences<'_> {
         self.tuples = choice.tuples.len() as u64 - self.impossible;
         let rows = choice.derivations.iter().zip(choice.holds);
         self.all = rows.filter_map(|(it, holds)| self.sentence(it, holds, false)).collect();
-        self.findings = self.findings_on(&choice.tuples);
+        self.findings = self.findings_on(&choice.tuples, &judge);
         Ok(choice.tuples)
-    }
-
-    fn findings_on(&self, tuples: &[local::Tuple]) -> Vec<Diagnostic> {
-        let finding = |severity, kind, production: usize, message: String| {
-            let origin = &self.bnf.origins[production];
-            let rule = &self.language.syntax.rules[origin.rule].name;
-            Diagnostic::new(severity, kind, origin.span, message).in_rule(rule)
-        };
-        let of_alternative = |tuple: &local::Tuple| {
-            let &[only] = &tuple.productions[..] else { return None };
-            let is_count = matches!(self.bnf.origins[only].role, Role::Count(_));
-            let (kind, what) = match tuple.fate {
-                Fate::Shadowed if !is_count => {
-                    ("shadowed", "ANTLR parses every text tried for it another way")
-                }
-                Fate::Impossible => ("unspelt", "the lexer cannot keep its tokens apart"),
-                _ => return None,
-            };
-            let message = format!("no sentence reaches `{}`: {what}", self.name(only));
-            Some(finding(Severity::Warning, kind, only, message))
-        };
-        let undecided = tuples.iter().filter(|it| it.fate == Fate::Undecided);
-        let undecided =
-            undecided.sorted_by_key(|it| it.productions.len()).take(MAX_NAMED).map(|tuple| {
-                let names = tuple.productions.iter().map(|&it| self.name(it)).join("`, `");
-                let message =
-                    format!("no text was found for `{names}` that lexes back to its tokens");
-                finding(
-                    Severity::Undecided,
-                    "undecided",
-                    tuple.productions[tuple.productions.len() - 1],
-                    message,
-                )
-            });
-        tuples
-            .iter()
-            .filter_map(of_alternative)
-            .sorted_by_key(Diagnostic::span)
-            .chain(undecided)
-            .collect()
     }
 
     fn choose_by_steps(
@@ -228,8 +185,7 @@ impl Sentences<'_> {
                 "no derivation has {length} steps or fewer; raise `--length`, or leave it out"
             )));
         }
-        let neighbours = &Neighbours::new(bnf, language.speller.forms.len());
-        let judge = Judge { language, bnf, neighbours, parser: None };
+        let judge = Judge::new(language, bnf, &|_| {})?;
         let &Options { strength, seed, .. } = options;
         let wanted = grammar::Options { length, strength, seed, deadline: None };
         let choice =

@@ -3,12 +3,14 @@
 use grammar::local::Shortest;
 use itertools::Itertools;
 
-use crate::Sentences;
+use crate::judge::Judge;
 use crate::tree::{Part, Tree};
+use crate::{Error, Sentences};
 
 pub struct Shrinker<'a> {
     sentences: &'a Sentences<'a>,
     shortest: Shortest<'a>,
+    judge: Judge<'a>,
 }
 
 /// Smaller is a shorter text, then fewer steps, fewer special forms and earlier alternatives.
@@ -19,20 +21,19 @@ fn size(tree: &Tree, text: &str) -> (usize, usize, usize, usize) {
 }
 
 impl<'a> Shrinker<'a> {
-    pub fn new(sentences: &'a Sentences<'a>) -> Self {
-        Shrinker {
-            sentences,
-            shortest: Shortest::new(&sentences.bnf.grammar, &sentences.bnf.shapes),
-        }
+    pub fn new(sentences: &'a Sentences<'a>) -> Result<Self, Error> {
+        let Sentences { language, bnf, .. } = sentences;
+        let (shortest, judge) =
+            (Shortest::new(&bnf.grammar, &bnf.shapes), Judge::new(language, bnf, &|_| {})?);
+        Ok(Shrinker { sentences, shortest, judge })
     }
 
     /// The sentences that one change makes smaller, smallest first.
     pub fn smaller(&self, tree: &Tree, text: &str) -> Vec<(Tree, String)> {
-        let Sentences { language, bnf, .. } = self.sentences;
         let limit = size(tree, text);
         let lifted = tree.subtrees().into_iter().skip(1).map(|it| self.in_shortest_context(it));
         let spelt = lifted.chain(self.changes(tree)).filter_map(|it| {
-            let (text, _) = language.spell(bnf, &it)?;
+            let (text, _) = self.judge.sentence(&it)?;
             Some((size(&it, &text), it, text)).filter(|it| it.0 < limit)
         });
         let sorted = spelt.sorted_by_key(|it| it.0).map(|(_, tree, text)| (tree, text));

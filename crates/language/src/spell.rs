@@ -28,8 +28,13 @@ pub struct Speller {
     pub forms: Vec<Vec<Form>>,
     /// For each mode, hidden texts.
     separators: Vec<Vec<String>>,
-    neighbours: Mutex<FxHashMap<(usize, usize), bool>>,
+    /// For each type, the modes in which it has forms.
+    modes: Vec<Vec<u16>>,
+    neighbours: Mutex<FxHashMap<(Lexeme, Lexeme), bool>>,
 }
+
+/// A type, and the mode in which its token starts.
+pub type Lexeme = (usize, u16);
 
 /// A token to be spelt: the types that it may have, and its text if that is settled.
 pub type Wanted<'a> = (&'a [usize], Option<&'a str>);
@@ -57,7 +62,11 @@ impl Speller {
             }
         }
         separators.iter_mut().for_each(|all| all.truncate(MAX_SEPARATORS));
-        Ok(Speller { lexer, forms, separators, neighbours: Mutex::default() })
+        lexer.check(syntax)?;
+        let modes = forms.iter().map(|all| all.iter().map(|it| it.mode).unique().collect());
+        let mut modes = modes.collect_vec();
+        modes[END] = vec![0];
+        Ok(Speller { lexer, forms, separators, modes, neighbours: Mutex::default() })
     }
 
     /// The types that an element of a parser's rule stands for, and their least length.
@@ -116,7 +125,7 @@ impl Speller {
         let before = from.checked_sub(1).map(|it| &laid[it]);
         let (mut at, mut modes) = before.map_or((0, smallvec![0]), |it| (it.end, it.modes.clone()));
         for token in &laid[from..] {
-            let found = self.lexer.next(&mut modes, text, at)?;
+            let found = self.lexer.next(&mut modes, text, at, token.kind)?.place;
             at = (found == (token.kind, token.start, token.end)).then_some(token.end)?;
         }
         Some(modes)
@@ -150,23 +159,31 @@ impl Speller {
         Some((text, laid.iter().map(|it| it.kind).collect()))
     }
 
-    /// Whether some forms of two types can stand side by side, with anything hidden between.
-    pub fn can_meet(&self, first: usize, second: usize) -> bool {
-        if first == END || second == END {
-            return second == END;
+    pub fn lexemes(&self, kind: usize) -> impl Iterator<Item = Lexeme> {
+        self.modes[kind].iter().map(move |&mode| (kind, mode))
+    }
+
+    /// Whether some forms of two tokens can stand side by side, with anything hidden between.
+    pub fn can_meet(&self, first: Lexeme, second: Lexeme) -> bool {
+        if first.0 == END || second.0 == END {
+            return second.0 == END;
         }
+        let forms =
+            |(kind, mode): Lexeme| self.forms[kind].iter().filter(move |it| it.mode == mode);
         let can_meet = || {
             let separators =
                 [""].into_iter().chain(self.separators.iter().flatten().map(|it| &**it));
             let separators = separators.unique().collect_vec();
-            let mut all =
-                iproduct!(&self.forms[first], &self.forms[second], separators, 0..self.lexer.modes);
+            let mut all = iproduct!(forms(first), forms(second), separators, 0..self.lexer.modes);
             all.any(|(left, right, separator, outer)| {
-                let text = format!("{}{separator}{}", left.text, right.text);
+                let text = [&left.text, separator, &right.text].concat();
                 let (modes, end) = (&mut smallvec![0, outer, outer, left.mode], left.text.len());
-                self.lexer.next(modes, &text, 0) == Some((first, 0, end))
-                    && self.lexer.next(modes, &text, end)
-                        == Some((second, end + separator.len(), text.len()))
+                let place = (second.0, end + separator.len(), text.len());
+                self.lexer
+                    .next(modes, &text, 0, first.0)
+                    .is_some_and(|it| it.place == (first.0, 0, end))
+                    && (self.lexer.next(modes, &text, end, second.0))
+                        .is_some_and(|it| it.place == place && it.mode == right.mode)
             })
         };
         let mut known = self.neighbours.lock().expect("lexing does not panic");

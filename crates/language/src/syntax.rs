@@ -1,10 +1,14 @@
 //! A grammar as its author wrote it, in any of the formats.
 
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
+use rustc_hash::FxHashMap;
 use source::{Diagnostic, Span};
 
 /// The name of the token that stands for the end of the input.
 pub const EOF: &str = "EOF";
+
+/// The token with which a Bison grammar recovers from errors. No text has it.
+pub const ERROR: &str = "error";
 
 #[derive(Clone, Debug)]
 pub enum Element {
@@ -39,6 +43,8 @@ pub enum Associativity {
     Left,
     Right,
     None,
+    /// Bison's `%precedence`.
+    Unstated,
 }
 
 /// What a lexer does once it has matched an alternative.
@@ -59,15 +65,17 @@ pub struct Alternative {
     pub span: Span,
     pub label: Option<String>,
     pub associativity: Associativity,
-    /// Its level in a Bison grammar; a higher one binds tighter.
+    /// Its level in a Bison grammar.
     pub precedence: Option<usize>,
     pub commands: Vec<Command>,
+    /// Whether one of its own elements is a predicate.
+    pub is_guarded: bool,
 }
 
 impl Alternative {
     pub fn new(elements: Vec<Element>, span: Span) -> Self {
-        let associativity = Associativity::Left;
-        Self { elements, span, label: None, associativity, precedence: None, commands: Vec::new() }
+        let (label, associativity, precedence, commands, is_guarded) = Default::default();
+        Self { elements, span, label, associativity, precedence, commands, is_guarded }
     }
 }
 
@@ -112,13 +120,28 @@ pub struct Syntax {
     pub(crate) start: Option<String>,
     /// How many of the rules are the grammar's own, and not the format's.
     pub(crate) own_rules: usize,
+    /// In a Bison grammar, the precedence of tokens; a higher level binds tighter.
+    pub(crate) levels: FxHashMap<String, (usize, Associativity)>,
+    /// Whether a Bison grammar asks for no stronger parser.
+    pub(crate) is_lalr: bool,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl Syntax {
     pub(crate) fn new(format: Format, rules: Vec<Rule>) -> Self {
-        let (tokens, declared, warnings) = Default::default();
-        Syntax { format, own_rules: rules.len(), rules, tokens, declared, start: None, warnings }
+        let (tokens, declared, start, levels, warnings) = Default::default();
+        let own_rules = rules.len();
+        Syntax {
+            format,
+            own_rules,
+            rules,
+            tokens,
+            declared,
+            start,
+            levels,
+            is_lalr: true,
+            warnings,
+        }
     }
 }
 

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
-use source::{Diagnostic, Sources};
+use source::{Diagnostic, Sources, Span};
 
+use crate::checks::MAX_SUGGESTIONS;
 use crate::lower::{Origin, Role};
-use crate::syntax::Format;
+use crate::syntax::{Format, Rule};
 use crate::{Error, Language};
 
 /// The greatest weight.
@@ -21,6 +22,9 @@ impl Weights {
     pub fn read(sources: &mut Sources, path: &Path, language: &Language) -> Result<Weights, Error> {
         let whole = crate::read::open(sources, path)?;
         let (mut weights, mut errors, mut start) = (Weights::default(), Vec::new(), 0);
+        let (rules, is_loose) = (&language.syntax.rules, language.syntax.format == Format::Abnf);
+        let key = |name: &str| if is_loose { name.to_lowercase() } else { name.to_owned() };
+        let indices: FxHashMap<_, usize> = rules.iter().map(|it| key(&it.name)).zip(0..).collect();
         for line in sources.text(whole).split_inclusive(['\n', '\r']) {
             let span = whole.part(start..start + line.trim_end().len());
             start += line.len();
@@ -37,13 +41,22 @@ impl Weights {
                 errors.push(Diagnostic::syntax(span, message));
                 continue;
             };
-            let named = alternatives(language, name);
-            if named.is_empty() {
-                let rules = language.syntax.rules.iter().map(|it| &*it.name);
-                let error = Diagnostic::unknown(span, "rule or alternative", name, rules);
-                errors.push(error.note("a rule's alternatives are counted from 1"));
+            let (rule, part) = match name.rsplit_once(['.', '#']) {
+                Some((rule, part)) if !indices.contains_key(&key(name)) => (rule, Some(part)),
+                _ => (name, None),
+            };
+            let Some(&index) = indices.get(&key(rule)) else {
+                let known = rules.iter().take_while(|_| errors.len() < MAX_SUGGESTIONS);
+                errors.push(match rule.contains(char::REPLACEMENT_CHARACTER) {
+                    true => Diagnostic::encoding(span),
+                    false => Diagnostic::unknown(span, "rule", rule, known.map(|it| &*it.name)),
+                });
+                continue;
+            };
+            match alternatives(&rules[index], part, span) {
+                Ok(named) => weights.0.extend(named.into_iter().map(|it| ((index, it), weight))),
+                Err(error) => errors.push(error),
             }
-            weights.0.extend(named.into_iter().map(|it| (it, weight)));
         }
         if errors.is_empty() { Ok(weights) } else { Err(Error::Input(errors)) }
     }
@@ -54,23 +67,17 @@ impl Weights {
     }
 }
 
-fn alternatives(language: &Language, name: &str) -> Vec<(usize, usize)> {
-    let syntax = &language.syntax;
-    let find = |name: &str| {
-        let is_loose = syntax.format == Format::Abnf;
-        syntax
-            .rules
-            .iter()
-            .position(|it| it.name == name || is_loose && it.name.eq_ignore_ascii_case(name))
-    };
-    let whole = find(name).map(|rule| (rule, None));
-    let part =
-        || name.rsplit_once(['.', '#']).and_then(|(rule, part)| Some((find(rule)?, Some(part))));
-    let Some((rule, part)) = whole.or_else(part) else { return Vec::new() };
-    let all = syntax.rules[rule].alternatives.iter().enumerate();
-    all.filter(|(at, it)| {
-        part.is_none_or(|part| part.parse() == Ok(at + 1) || it.label.as_deref() == Some(part))
-    })
-    .map(|(at, _)| (rule, at))
-    .collect()
+/// The rule's alternatives with this number or label, or all.
+fn alternatives(rule: &Rule, part: Option<&str>, span: Span) -> Result<Vec<usize>, Diagnostic> {
+    let (all, count) = (&rule.alternatives, rule.alternatives.len());
+    let Some(part) = part else { return Ok((0..count).collect()) };
+    let is_named =
+        |&at: &usize| part.parse() == Ok(at + 1) || all[at].label.as_deref() == Some(part);
+    Some((0..count).filter(is_named).collect::<Vec<_>>()).filter(|it| !it.is_empty()).ok_or_else(
+        || {
+            let labels = all.iter().filter_map(|it| it.label.as_deref());
+            Diagnostic::unknown(span, "alternative", part, labels)
+                .note(format!("those of `{}` are numbered from 1 to {count}", rule.name))
+        },
+    )
 }

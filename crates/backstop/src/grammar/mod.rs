@@ -4,9 +4,11 @@ mod options;
 mod report;
 
 use crate::arguments::Common;
-use crate::progress::with_bar;
+use crate::progress::{with_bar, with_status};
 use crate::{Refusal, Status, destination, json, output};
-use language::{Criterion, Files, Format, Language, Programs, Runs, Sentences, Weights};
+use language::{
+    Criterion, Files, Format, Language, Listener, Programs, Progress, Runs, Sentences, Weights,
+};
 use options::Notation;
 pub use options::Options;
 use source::Sources;
@@ -33,7 +35,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     let results = if folder.is_some() { &to_terminal } else { common };
     destination::check(results, model.and_then(Option::as_deref), sources)?;
     if !common.json {
-        output::tell(&report::findings(&language.warnings, sources));
+        output::warn(&language.warnings, sources);
     }
     if let Some((path, length)) = options.emit_model.as_ref().zip(options.length) {
         let model = language.model(length)?;
@@ -53,9 +55,9 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         weights,
         max: options.max,
     };
-    let sentences = with_bar("choosing", 0, |_| language.cover(&wanted))?;
+    let sentences = with_progress(|listener| language.cover(&wanted, listener))?;
     if !common.json {
-        output::tell(&report::findings(&sentences.findings, sources));
+        output::warn(&sentences.findings, sources);
         output::tell(&report::summary(&language, &sentences));
     }
     folder.map(|folder| write_folder(folder, &sentences, &options.extension)).transpose()?;
@@ -73,6 +75,19 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         Some(runs) if runs.failed > 0 => Status::Errors,
         _ if sentences.undecided > 0 => Status::Undecided,
         _ => Status::Well,
+    })
+}
+
+fn with_progress<T>(work: impl FnOnce(Listener) -> T) -> T {
+    with_status(|show| {
+        work(&|progress| {
+            let Some(show) = show else { return };
+            show(match progress {
+                Progress::Choosing(done, all) => format!("choosing: {done} of {all} tuples"),
+                Progress::Running(done, all) => format!("running: {done} of {all} sentences"),
+                Progress::Shrinking(done, all) => format!("shrinking: {done} of {all} failures"),
+            })
+        })
     })
 }
 
@@ -105,8 +120,11 @@ fn check_folder(folder: &Path) -> Result<(), Refusal> {
 
 fn write_folder(folder: &Path, sentences: &Sentences, extension: &str) -> Result<(), Refusal> {
     let width = sentences.all.len().to_string().len().max(4);
-    sentences.all.iter().zip(1..).try_for_each(|(sentence, number)| {
-        output::write_file(&folder.join(format!("{number:0width$}.{extension}")), &sentence.text)
+    with_bar("writing", sentences.all.len(), |done| {
+        sentences.all.iter().zip(1..).try_for_each(|(sentence, number)| {
+            let path = folder.join(format!("{number:0width$}.{extension}"));
+            output::write_file(&path, &sentence.text).inspect(|()| done())
+        })
     })
 }
 
@@ -115,7 +133,6 @@ fn feed(
     options: &Options,
     sentences: &Sentences,
 ) -> Result<Runs, Refusal> {
-    let _patience = process::Patience::begin();
     let programs = Programs {
         program: program.clone(),
         reference: options.reference.clone(),
@@ -123,5 +140,5 @@ fn feed(
         time: options.time.unwrap_or(suite::DEFAULT_TIME),
         file_name: format!("sentence.{}", options.extension),
     };
-    Ok(with_bar("running", sentences.all.len(), |done| sentences.run(&programs, done))?)
+    Ok(with_progress(|listener| sentences.run(&programs, listener))?)
 }

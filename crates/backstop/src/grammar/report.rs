@@ -28,17 +28,13 @@ pub fn lines(sentences: &Sentences) -> String {
     sentences.all.iter().map(|sentence| escaped(&sentence.text) + "\n").collect()
 }
 
-pub fn findings(all: &[Diagnostic], sources: &Sources) -> String {
-    all.iter().map(|it| it.render(sources, output::wants_colour(&io::stderr()))).collect()
-}
-
 pub fn summary(language: &Language, sentences: &Sentences) -> String {
     let derivations = sentences.derivations.iter().map(|&(length, derivations)| {
         let chosen = sentences.all.iter().filter(|it| it.rules.len() == length).count();
         format!("length {length}: {chosen} of {derivations} derivations\n")
     });
     let remarks = [
-        (sentences.shadowed, "of them ANTLR parses another way"),
+        (sentences.shadowed, "of them the parser reads another way"),
         (sentences.undecided, "undecided"),
         (sentences.impossible, "more are impossible"),
     ];

@@ -30,7 +30,10 @@ pub const MAX_TUPLES: usize = 1 << 21;
 /// The greatest cost of the shortest derivation that uses a production.
 pub const MAX_COST: u64 = 1 << 16;
 
-/// The greatest depth of that derivation.
+/// The greatest cost of those derivations together.
+pub const MAX_TOTAL_COST: u64 = 1 << 24;
+
+/// The greatest depth of one of them.
 pub const MAX_DEPTH: usize = 1000;
 
 /// What a production is to the grammar's author.

@@ -94,6 +94,7 @@ pub fn select(
     order.iter().take_while(in_time).for_each(|&tuple| selection.screen(tuple));
     // Each class is pursued to the end, since the next learns from it what to try.
     for order in order.chunk_by(|&a, &b| tuples.entries[a].class == tuples.entries[b].class) {
+        order.iter().take_while(in_time).for_each(|&tuple| selection.set_aside_if_hopeless(tuple));
         order.iter().take_while(in_time).for_each(|&tuple| selection.pursue(tuple));
         let [underived, shadowed] = match tuples.entries[order[0]].class {
             Class::Production => [PRODUCTION_EFFORT; 2],
@@ -128,6 +129,12 @@ impl Selection<'_> {
             if self.rulings.rule_out(tuple) {
                 self.settle(tuple, Fate::Impossible);
             }
+        }
+    }
+
+    fn set_aside_if_hopeless(&mut self, tuple: usize) {
+        if self.has_part(tuple, Fate::Undecided) {
+            self.packer.retire(tuple);
         }
     }
 
@@ -172,11 +179,13 @@ impl Selection<'_> {
         }
     }
 
-    /// Whether a smaller tuple inside this one has the fate, which leaves little hope of a better.
+    /// Whether a tuple inside this one, of an earlier class, has the fate. There is then little
+    /// hope of a better one.
     fn has_part(&self, tuple: usize, fate: Fate) -> bool {
-        let mut has_part = false;
-        self.tuples.visit_paths(&self.tuples.entries[tuple].patterns[0], |part, _| {
-            has_part |= part as usize != tuple && self.fates[part as usize] == fate;
+        let (entries, mut has_part) = (&self.tuples.entries, false);
+        self.tuples.visit_paths(&entries[tuple].patterns[0], |part, _| {
+            has_part |= entries[part as usize].class < entries[tuple].class
+                && self.fates[part as usize] == fate;
         });
         has_part
     }
@@ -187,7 +196,8 @@ impl Selection<'_> {
         for attempt in attempts {
             let is_derived = self.fates[tuple] == Fate::Shadowed
                 || fallback.as_ref().is_some_and(|it| !it.read.is_empty());
-            if !self.is_open(tuple) || is_derived && self.has_part(tuple, Fate::Shadowed) {
+            let best = if is_derived { Fate::Shadowed } else { Fate::Undecided };
+            if !self.is_open(tuple) || (attempt > 0 || is_derived) && self.has_part(tuple, best) {
                 break;
             }
             let tree = self.varied(tuple, attempt);

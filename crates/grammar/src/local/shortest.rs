@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{MAX_COST, MAX_DEPTH, Placed, Shape};
+use super::{MAX_COST, MAX_DEPTH, MAX_TOTAL_COST, Placed, Shape};
 use crate::{Grammar, TooLarge};
 
 /// Costs are kept in these parts. Every step costs one, so cheapest derivations end.
@@ -31,6 +31,7 @@ pub struct Shortest<'a> {
     sizes: Vec<u64>,
     own: Vec<u64>,
     greatest: u64,
+    total: u64,
     deepest: usize,
 }
 
@@ -74,7 +75,7 @@ impl<'a> Shortest<'a> {
         }
 
         let (mut above, mut reached) = (vec![None; symbols], vec![false; symbols]);
-        let (mut greatest, mut deepest, mut depths) = (0, 0, vec![0; symbols]);
+        let (mut greatest, mut total, mut deepest, mut depths) = (0, 0, 0, vec![0; symbols]);
         let mut queue = BinaryHeap::from([Reverse((0, grammar.start, None))]);
         while let Some(Reverse((distance, symbol, through))) = queue.pop() {
             if std::mem::replace(&mut reached[symbol], true) {
@@ -84,7 +85,8 @@ impl<'a> Shortest<'a> {
             depths[symbol] = through.map_or(0, |(user, _): Use| depths[all[user].left] + 1);
             for &index in &productions[symbol] {
                 deepest = deepest.max(depths[symbol] + height(index, &heights));
-                greatest = greatest.max(sizes[grammar.start] + distance + extra[index]);
+                let cost = sizes[grammar.start] + distance + extra[index];
+                (greatest, total) = (greatest.max(cost), (total + cost).min(HUGE));
                 for (position, &child) in all[index].right.iter().enumerate() {
                     queue.push(Reverse((distance + extra[index], child, Some((index, position)))));
                 }
@@ -96,7 +98,7 @@ impl<'a> Shortest<'a> {
                 productions[symbol].clear();
             }
         }
-        Self { grammar, productions, uses, extra, above, sizes, own, greatest, deepest }
+        Self { grammar, productions, uses, extra, above, sizes, own, greatest, total, deepest }
     }
 
     /// Whether the symbol has a derivation.
@@ -116,10 +118,12 @@ impl<'a> Shortest<'a> {
 
     /// Refuses a grammar in which some production has only huge derivations.
     pub fn check(&self) -> Result<(), TooLarge> {
-        if self.deepest > MAX_DEPTH {
-            return Err(TooLarge::Depth);
-        }
-        if self.greatest / PARTS > MAX_COST { Err(TooLarge::Derivation) } else { Ok(()) }
+        let limits = [
+            (self.deepest > MAX_DEPTH, TooLarge::Depth),
+            (self.greatest / PARTS > MAX_COST, TooLarge::Derivation),
+            (self.total / PARTS > MAX_TOTAL_COST, TooLarge::Total),
+        ];
+        limits.into_iter().find(|it| it.0).map_or(Ok(()), |it| Err(it.1))
     }
 
     pub(super) fn cost(&self, tree: &[Placed]) -> u64 {

@@ -196,6 +196,10 @@ impl<'a> Reader<'a> {
                 self.warnings.push(warning.note("sentences that need it are left out"));
                 Ok(Element::Group(Vec::new()))
             }
+            Some('#') => {
+                let hint = "write HTTP's list `1#item` as `item *( OWS \",\" OWS item )`";
+                Err(self.cursor.expected("an element").note(hint))
+            }
             Some('|') => Err(self.cursor.expected("an element").note("alternatives take `/`")),
             _ => self.name().map(|(name, span)| Element::Name(name.into(), span)),
         }
@@ -207,6 +211,7 @@ impl<'a> Reader<'a> {
             return Err(self.cursor.expected("`\"`"));
         }
         let text = self.cursor.take_while(|next| next != '"' && next != '\n').to_owned();
+        self.cursor.check_decoded(start)?;
         match self.cursor.eat("\"") {
             true => Ok(Element::Text { text, any_case, span: self.cursor.since(start) }),
             false => Err(self.cursor.unclosed(start, "string")),

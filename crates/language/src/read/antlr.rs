@@ -1,9 +1,10 @@
 //! One file of an ANTLR 4 grammar.
 
-use regex_syntax::hir::{Class, ClassUnicode, HirKind};
+use regex_syntax::hir::ClassUnicode;
 use source::{Diagnostic, Severity, Span};
 
 use super::cursor::{Cursor, Parsed, control};
+use super::unicode;
 use crate::syntax::{
     Alternative, Associativity, Command, DEFAULT_MODE, Element, Rule, TokenRule, cased_range, range,
 };
@@ -216,7 +217,7 @@ impl<'a> Reader<'a> {
             self.cursor.skip_blanks();
             match self.cursor.peek() {
                 None | Some(';' | '|' | ')' | ':') => break,
-                Some('{') => self.action()?,
+                Some('{') => alternative.is_guarded |= self.action()?,
                 Some('#') if self.cursor.eat("#") => alternative.label = Some(self.owned_name()?.0),
                 Some('-') if self.cursor.eat("->") => alternative.commands = self.commands()?,
                 _ => alternative.elements.push(self.element()?),
@@ -225,14 +226,16 @@ impl<'a> Reader<'a> {
         Ok(Alternative { span: self.cursor.since(start), ..alternative })
     }
 
-    fn action(&mut self) -> Parsed<()> {
+    /// Passes over an action, and says whether it is a predicate.
+    fn action(&mut self) -> Parsed<bool> {
         let start = self.cursor.at;
         self.cursor.skip_code('{', '}')?;
-        if self.cursor.accept("?") {
+        let is_predicate = self.cursor.accept("?");
+        if is_predicate {
             let span = self.cursor.since(start);
             self.file.warnings.push(predicate(span, self.cursor.text_of(span), self.rule));
         }
-        self.element_options().map(drop)
+        self.element_options().map(|_| is_predicate)
     }
 
     fn commands(&mut self) -> Parsed<Vec<Command>> {
@@ -377,7 +380,9 @@ impl<'a> Reader<'a> {
             Some('\\') => {
                 Ok(self.cursor.bump().map_or('\\', |it| control(it).unwrap_or(it)) as u32)
             }
-            Some(next) => Ok(next as u32),
+            Some(next) => {
+                self.cursor.check_decoded(self.cursor.at - next.len_utf8()).map(|()| next as u32)
+            }
         }
     }
 
@@ -413,28 +418,27 @@ impl<'a> Reader<'a> {
 
     fn property(&mut self) -> Parsed<ClassUnicode> {
         let start = self.cursor.at;
-        let written = self.cursor.take_while(|next| next != '}' && next != '\n');
+        let is_negated = self.cursor.eat("\\P{") || !self.cursor.eat("\\p{");
+        let name = self.cursor.take_while(|next| next != '}' && next != '\n');
         self.cursor.expect("}")?;
-        let span = self.cursor.since(start);
-        let class = regex_syntax::parse(&format!("{written}}}")).map(|it| it.into_kind());
-        match class {
-            Ok(HirKind::Class(Class::Unicode(set))) => Ok(set),
-            Ok(HirKind::Literal(only)) => {
-                let code = String::from_utf8_lossy(&only.0).chars().next().map_or(0, u32::from);
-                Ok(range(code, code))
-            }
-            _ => Err(Diagnostic::syntax(span, format!("unknown Unicode property `{written}}}`"))
-                .note(
-                    "categories, scripts and binary properties are known; write a block as a range",
-                )),
+        let mut set = unicode::property(name).ok_or_else(|| {
+            Diagnostic::syntax(
+                self.cursor.since(start),
+                format!("unknown Unicode property `{name}`"),
+            )
+            .note("categories, scripts, blocks and binary properties are known")
+        })?;
+        if is_negated {
+            set.negate();
         }
+        Ok(set)
     }
 }
 
 /// The warning about a predicate.
 pub fn predicate(span: Span, code: &str, rule: &str) -> Diagnostic {
     let code = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    let message = format!("the predicate `{code}` in `{rule}` is taken to be true");
+    let message = format!("the predicate `{code}` in `{rule}` is taken to hold where it is needed");
     Diagnostic::new(Severity::Warning, "predicate", span, message)
         .note("the real parser may refuse sentences that depend on it")
         .in_rule(rule)

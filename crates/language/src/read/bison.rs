@@ -6,11 +6,13 @@ use source::{Diagnostic, Severity, Span};
 
 use super::antlr::predicate;
 use super::cursor::{Cursor, Parsed};
-use super::spellings::SKIP;
+use super::spellings::{self, SKIP};
 use crate::Error;
 use crate::syntax::{
-    Alternative, Associativity, Command, EOF, Element, Format, Rule, Syntax, TokenRule,
+    Alternative, Associativity, Command, EOF, ERROR, Element, Format, Rule, Syntax, TokenRule,
 };
+
+const ALIASES: [(&str, &str); 3] = [("YYEOF", EOF), ("YYerror", ERROR), ("YYUNDEF", ERROR)];
 
 struct Reader<'a> {
     cursor: Cursor<'a>,
@@ -18,7 +20,8 @@ struct Reader<'a> {
     /// Other names of tokens, such as `"+"` with its quotes.
     aliases: FxHashMap<String, String>,
     declared: FxHashSet<String>,
-    levels: FxHashMap<String, (usize, Associativity)>,
+    /// Whether an alternative without `%prec` has the precedence of its last token.
+    has_default_level: bool,
     indices: FxHashMap<String, usize>,
 }
 
@@ -26,9 +29,9 @@ pub fn read(text: &str, whole: Span, spelt: Vec<TokenRule>) -> Result<Syntax, Er
     let mut reader = Reader {
         cursor: Cursor::new(text, whole),
         syntax: Syntax::new(Format::Bison, Vec::new()),
-        aliases: [("YYEOF".into(), EOF.into())].into_iter().collect(),
-        declared: FxHashSet::default(),
-        levels: FxHashMap::default(),
+        aliases: ALIASES.map(|(alias, name)| (alias.into(), name.into())).into_iter().collect(),
+        declared: FxHashSet::from_iter([EOF.into(), ERROR.into()]),
+        has_default_level: true,
         indices: FxHashMap::default(),
     };
     while !reader.cursor.accept("%%") {
@@ -91,11 +94,23 @@ impl Reader<'_> {
         }
         let directive = self.cursor.take_while(is_in_name);
         let associativity = match directive {
-            "left" | "precedence" => Some(Associativity::Left),
+            "left" => Some(Associativity::Left),
+            "precedence" => Some(Associativity::Unstated),
             "right" => Some(Associativity::Right),
             "nonassoc" | "binary" => Some(Associativity::None),
             _ => None,
         };
+        match directive {
+            "glr-parser" | "nondeterministic-parser" => self.syntax.is_lalr = false,
+            "default-prec" | "no-default-prec" => {
+                self.has_default_level = directive == "default-prec"
+            }
+            "define" if self.cursor.accept("lr.type") => {
+                let value = self.cursor.rest().trim_start_matches(|it: char| !it.is_alphabetic());
+                self.syntax.is_lalr &= value.starts_with("lalr");
+            }
+            _ => {}
+        }
         let mut last: Option<String> = None;
         loop {
             if self.skip_bracket()? || self.cursor.eat("=") || self.cursor.eat(",") {
@@ -109,10 +124,14 @@ impl Reader<'_> {
                 let end = last.clone().filter(|_| is_token && name == "0");
                 self.aliases.extend(end.map(|end| (end, EOF.to_owned())));
             } else if let Some(token) = last.take().filter(|_| is_token && name.starts_with('"')) {
-                self.aliases.insert(name, self.resolve(token));
+                let token = self.resolve(token);
+                let level = self.syntax.levels.remove(&name);
+                self.syntax.levels.extend(level.map(|level| (token.clone(), level)));
+                self.aliases.insert(name, token);
             } else if is_token || associativity.is_some() {
                 // Later declarations bind tighter, so a declaration's place serves as its level.
-                self.levels.extend(associativity.map(|it| (name.clone(), (start, it))));
+                let level = associativity.map(|it| (self.resolve(name.clone()), (start, it)));
+                self.syntax.levels.extend(level);
                 self.declared.insert(name.clone());
                 last = Some(name);
             }
@@ -121,14 +140,6 @@ impl Reader<'_> {
 
     fn resolve(&self, name: String) -> String {
         self.aliases.get(&name).cloned().unwrap_or(name)
-    }
-
-    fn level(&self, token: &str) -> Option<(usize, Associativity)> {
-        let aliases = self.aliases.iter().filter(|(_, name)| *name == token);
-        self.levels
-            .get(token)
-            .or_else(|| aliases.filter_map(|it| self.levels.get(it.0)).next())
-            .copied()
     }
 
     fn rule(&mut self) -> Parsed<()> {
@@ -151,13 +162,18 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Reads an alternative. One that recovers from errors derives nothing.
+    /// Reads an alternative. An action before its end is an empty group, as it is a rule to Bison.
     fn alternative(&mut self, rule: &str) -> Parsed<Alternative> {
         self.cursor.skip_blanks();
         let start = self.cursor.at;
         let mut alternative = Alternative::new(Vec::new(), self.cursor.here());
-        let (mut operator, mut chosen) = (None, None);
+        let (mut operator, mut chosen, mut action) = (None, None, None);
+        let empty = |span| Element::Group(vec![Alternative::new(Vec::new(), span)]);
         loop {
+            self.cursor.skip_blanks();
+            if self.cursor.peek() == Some('{') {
+                alternative.elements.extend(action.replace(self.cursor.here()).map(empty));
+            }
             if self.skip_bracket()? || self.cursor.eat("%empty") || self.cursor.eat("=") {
                 continue;
             }
@@ -183,16 +199,13 @@ impl Reader<'_> {
                 if self.declared.contains(&name) || unquoted(&name).is_some() {
                     operator = Some(name.clone());
                 }
-                alternative.elements.push(match name.as_str() {
-                    "error" | "YYerror" | "YYUNDEF" => Element::Group(Vec::new()),
-                    _ => Element::Name(name, span),
-                });
+                alternative.elements.extend(action.take().map(empty));
+                alternative.elements.push(Element::Name(name, span));
                 alternative.span = self.cursor.since(start);
             }
         }
-        if let Some((level, associativity)) = chosen.or(operator).and_then(|it| self.level(&it)) {
-            (alternative.precedence, alternative.associativity) = (Some(level), associativity);
-        }
+        let token = chosen.or(operator.filter(|_| self.has_default_level));
+        alternative.precedence = token.and_then(|it| Some(self.syntax.levels.get(&it)?.0));
         Ok(alternative)
     }
 
@@ -205,12 +218,17 @@ impl Reader<'_> {
             .filter_map(|(alias, name)| Some((&**name, unquoted(alias)?)))
             .collect();
         let (mut errors, mut words) = (Vec::new(), Vec::new());
-        let used = self.syntax.rules.iter().flat_map(Rule::names).unique_by(|(name, _)| *name);
-        for (name, span) in used.filter(|(name, _)| *name != EOF) {
-            if tokens.iter().any(|it| it.rule.name == name) {
-                continue;
-            }
-            if let Some(text) = unquoted(name).or(alias_of.get(name).copied()) {
+        let used =
+            self.syntax.rules.iter().flat_map(Rule::names).unique_by(|it| it.0).collect_vec();
+        let known = used.iter().map(|it| it.0).chain(self.declared.iter().map(|it| &**it));
+        let mut warnings = spellings::strangers(&tokens, &known.collect());
+        let spelt: FxHashSet<String> = tokens.iter().map(|it| it.rule.name.clone()).collect();
+        for (name, span) in
+            used.into_iter().filter(|(name, _)| *name != EOF && !spelt.contains(*name))
+        {
+            if name == ERROR {
+                self.syntax.declared.push((name.into(), span));
+            } else if let Some(text) = unquoted(name).or(alias_of.get(name).copied()) {
                 tokens.push(TokenRule::literal(name, text, false, span));
                 if !name.starts_with('\'') && text.contains(char::is_alphabetic) {
                     words.push((text, span));
@@ -224,8 +242,9 @@ impl Reader<'_> {
             }
         }
         if !errors.is_empty() {
-            return Err(Error::Input(errors));
+            return Err(Error::Input([errors, warnings].concat()));
         }
+        self.syntax.warnings.append(&mut warnings);
         if let Some(&(_, span)) = words.first() {
             let list = words.iter().map(|(text, _)| format!("\"{text}\"")).join(", ");
             let message = format!("these aliases are taken as their tokens' text: {list}");

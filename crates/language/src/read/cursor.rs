@@ -103,12 +103,21 @@ impl<'a> Cursor<'a> {
     pub fn expected(&self, what: &str) -> Diagnostic {
         let found = match self.peek() {
             None => "the end of the file".to_owned(),
+            Some(char::REPLACEMENT_CHARACTER) => return Diagnostic::encoding(self.here()),
             Some('\n' | '\r') => "the end of the line".to_owned(),
             Some('/') if self.rest().starts_with("/*") => "a comment that never ends".to_owned(),
             Some(next) if next.is_ascii_graphic() => format!("`{next}`"),
             Some(next) => format!("`{}` (U+{:04X})", next.escape_debug(), next as u32),
         };
         Diagnostic::syntax(self.here(), format!("expected {what}, found {found}"))
+    }
+
+    /// Refuses what was read since `start` if some of its bytes could not be decoded.
+    pub fn check_decoded(&self, start: usize) -> Parsed<()> {
+        let lost = self.text[start..self.at].find(char::REPLACEMENT_CHARACTER);
+        lost.map_or(Ok(()), |at| {
+            Err(Diagnostic::encoding(Cursor { at: start + at, ..*self }.here()))
+        })
     }
 
     pub fn unclosed(&self, start: usize, what: &str) -> Diagnostic {
@@ -135,6 +144,9 @@ impl<'a> Cursor<'a> {
             self.skip_blanks();
             match self.bump() {
                 None => return Err(self.unclosed(start, "block")),
+                Some('/') if self.peek() == Some('*') => {
+                    return Err(self.unclosed(self.at - 1, "comment"));
+                }
                 Some('\\') => _ = self.bump(),
                 Some(quote @ ('"' | '\'')) => self.skip_quoted(quote),
                 Some(next) if next == open => depth += 1,
@@ -173,7 +185,7 @@ impl<'a> Cursor<'a> {
         loop {
             let code = match self.bump() {
                 None | Some('\n') => return Err(self.unclosed(start, "string")),
-                next if next == quote => return Ok(text),
+                next if next == quote => return self.check_decoded(start).map(|()| text),
                 Some('\\') if self.peek().is_some_and(|it| it.is_digit(8)) => self.number(8, 3)?,
                 Some('\\') => match self.bump().unwrap_or('\\') {
                     'x' => self.number(16, 2)?,

@@ -5,6 +5,7 @@ mod antlr;
 mod bison;
 mod cursor;
 mod spellings;
+mod unicode;
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostic, Severity, Sources, Span};
 
 use crate::Error;
-use crate::syntax::{Element, Format, Syntax, TokenRule};
+use crate::syntax::{Element, Format, Rule, Syntax, TokenRule};
 
 impl Format {
     /// The format that a file's extension stands for.
@@ -86,15 +87,23 @@ fn read_antlr(
         absorb(&mut file, antlr::File { rules: Vec::new(), ..lexer });
     }
     let mut syntax = Syntax::new(Format::Antlr, file.rules);
+    let used = syntax.rules.iter().flat_map(Rule::names).map(|it| it.0);
+    let defined =
+        file.tokens.iter().map(|it| &it.rule.name).chain(file.declared.iter().map(|it| &it.0));
+    file.warnings
+        .extend(spellings::strangers(&spelt, &used.chain(defined.map(|it| &**it)).collect()));
+    let places: FxHashMap<_, usize> =
+        file.tokens.iter().map(|it| it.rule.name.clone()).zip(0..).collect();
     for token in spelt {
-        match file.tokens.iter_mut().find(|it| it.rule.name == token.rule.name) {
-            Some(own) => own.rule = token.rule,
+        match places.get(&token.rule.name) {
+            Some(&own) => file.tokens[own].rule = token.rule,
             None => file.tokens.push(token),
         }
     }
 
     let mut literals = FxHashMap::default();
-    for token in file.tokens.iter().filter(|it| !it.is_fragment) {
+    let is_guarded = |it: &&TokenRule| it.rule.alternatives.iter().any(|it| it.is_guarded);
+    for token in file.tokens.iter().filter(|it| !it.is_fragment).sorted_by_key(is_guarded) {
         if let [only] = &token.rule.alternatives[..]
             && let [Element::Text { text, .. }] = &only.elements[..]
         {

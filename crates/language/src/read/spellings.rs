@@ -1,9 +1,11 @@
 //! The file that spells a grammar's tokens: a name on each line, then texts and `/patterns/`.
 
 use regex_syntax::hir::{Class, Hir, HirKind};
-use source::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use source::{Diagnostic, Severity, Span};
 
 use super::cursor::{Cursor, MAX_COUNT, Parsed};
+use crate::checks::MAX_SUGGESTIONS;
 use crate::syntax::{Alternative, Command, Element, Rule, TokenRule, range};
 
 /// The name of what may stand between tokens.
@@ -11,6 +13,7 @@ pub const SKIP: &str = "%skip";
 
 pub fn read(text: &str, whole: Span) -> Parsed<Vec<TokenRule>> {
     let (mut cursor, mut tokens) = (Cursor::new(text, whole), Vec::<TokenRule>::new());
+    let mut indices = FxHashMap::default();
     let is_blank = |next: char| next.is_whitespace() && next != '\n' && next != '\r';
     loop {
         cursor.skip_while(char::is_whitespace);
@@ -40,15 +43,27 @@ pub fn read(text: &str, whole: Span) -> Parsed<Vec<TokenRule>> {
             let start = cursor.at;
             let mut alternative =
                 Alternative::new(vec![spelling(&mut cursor)?], cursor.since(start));
+            cursor.check_decoded(start)?;
             alternative.commands.extend((rule.name == SKIP).then_some(Command::Hide));
             rule.alternatives.push(alternative);
             cursor.skip_while(is_blank);
         }
-        match tokens.iter_mut().find(|it| it.rule.name == rule.name) {
-            Some(known) => known.rule.alternatives.extend(rule.alternatives),
-            None => tokens.push(TokenRule::new(rule)),
+        match *indices.entry(rule.name.clone()).or_insert(tokens.len()) {
+            new if new == tokens.len() => tokens.push(TokenRule::new(rule)),
+            known => tokens[known].rule.alternatives.extend(rule.alternatives),
         }
     }
+}
+
+/// Warns of the tokens that are spelt, but are none of the `known`.
+pub fn strangers(spelt: &[TokenRule], known: &FxHashSet<&str>) -> Vec<Diagnostic> {
+    let all = spelt.iter().map(|it| &it.rule);
+    let strangers = all.filter(|it| it.name != SKIP && !known.contains(&*it.name));
+    let warning = |it: &Rule| Diagnostic {
+        severity: Severity::Warning,
+        ..Diagnostic::unknown(it.span, "token", &it.name, known.iter().copied())
+    };
+    strangers.take(MAX_SUGGESTIONS).map(warning).collect()
 }
 
 fn spelling(cursor: &mut Cursor) -> Parsed<Element> {

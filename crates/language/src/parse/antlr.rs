@@ -6,18 +6,20 @@
 //! them: an operand, then a loop over the operators that bind at least so tightly.
 
 use fixedbitset::FixedBitSet;
+use grammar::HOLE;
 use grammar::local::Placed;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::Node;
 use crate::lexer::END;
 use crate::lower::{Bnf, Item, Role, Symbol};
 use crate::neighbours::Neighbours;
 use crate::syntax::{Associativity, Rule};
 
 /// Parsing is given up below this depth, which a cycle of rules reaches.
-const MAX_DEPTH: usize = 1500;
+const MAX_DEPTH: usize = 4 * grammar::local::MAX_DEPTH;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Aim {
@@ -37,34 +39,61 @@ struct Way {
     first: Option<FixedBitSet>,
 }
 
+/// Both are ranks among the rule's alternatives; a higher one binds tighter.
+#[derive(Clone, Copy, Default)]
+struct Operator {
+    /// Its own, if it has a left operand.
+    rank: Option<usize>,
+    /// The least of the operators in its right operand, if it has one.
+    least: Option<usize>,
+}
+
 pub struct Parser<'a> {
     bnf: &'a Bnf,
-    neighbours: &'a Neighbours,
+    /// The types of each terminal.
+    types: Vec<FixedBitSet>,
     of_symbol: Vec<Vec<usize>>,
+    /// For each production, its part in a left-recursive rule.
+    operators: Vec<Operator>,
     aims: Vec<Aim>,
     numbers: FxHashMap<Aim, usize>,
     goals: Vec<Vec<Way>>,
 }
 
-struct Node {
-    production: usize,
-    /// Each with its position.
-    children: Vec<(usize, Node)>,
-}
-
 type Ends = SmallVec<[u32; 4]>;
 
+fn operators(bnf: &Bnf, rules: &[Rule], of_symbol: &[Vec<usize>]) -> Vec<Operator> {
+    let mut operators = vec![Operator::default(); bnf.items.len()];
+    for (symbol, all) in of_symbol.iter().enumerate() {
+        let Symbol::Rule(rule) = bnf.symbols[symbol] else { continue };
+        let opens = |it: usize| match bnf.items[it][..] {
+            [first, .., last] => [first, last].map(|end| end == Item::Symbol(symbol)),
+            _ => [false; 2],
+        };
+        let is_left_recursive = all.iter().any(|&it| opens(it)[0]);
+        for (&it, rank) in all.iter().rev().zip(1..).filter(|_| is_left_recursive) {
+            let alternative = &rules[rule].alternatives[bnf.origins[it].alternative];
+            let [left, right] = opens(it);
+            let least =
+                rank + usize::from(left && alternative.associativity == Associativity::Left);
+            operators[it] = Operator { rank: left.then_some(rank), least: right.then_some(least) };
+        }
+    }
+    operators
+}
+
 impl<'a> Parser<'a> {
-    pub fn new(bnf: &'a Bnf, rules: &[Rule], neighbours: &'a Neighbours) -> Self {
+    pub fn new(bnf: &'a Bnf, rules: &[Rule], neighbours: &Neighbours) -> Self {
         let mut of_symbol = vec![Vec::new(); bnf.symbols.len()];
         for (index, production) in bnf.grammar.productions.iter().enumerate() {
             of_symbol[production.left].push(index);
         }
         let (aims, numbers, goals) = Default::default();
-        let mut parser = Parser { bnf, neighbours, of_symbol, aims, numbers, goals };
+        let (types, operators) = (neighbours.types.clone(), operators(bnf, rules, &of_symbol));
+        let mut parser = Parser { bnf, types, of_symbol, operators, aims, numbers, goals };
         parser.goal(Aim::Whole(bnf.grammar.start, 0));
         while let Some(&aim) = parser.aims.get(parser.goals.len()) {
-            let ways = parser.ways(aim, rules);
+            let ways = parser.ways(aim, neighbours);
             parser.goals.push(ways);
         }
         parser
@@ -77,22 +106,19 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    fn way(&mut self, production: usize, skipped: usize, rest: Option<Aim>) -> Way {
-        let (own, sets) = (&self.bnf.items[production][skipped..], self.neighbours);
+    fn way(&mut self, production: usize, rest: Option<Aim>, sets: &Neighbours) -> Way {
+        let Operator { rank, least } = self.operators[production];
+        let own = &self.bnf.items[production][usize::from(rank.is_some())..];
         let mut first = FixedBitSet::new();
-        let is_solid = own.iter().any(|item| {
-            let (types, is_nullable) = match *item {
-                Item::Symbol(it) => (&sets.front.inside[it], sets.nullable[it]),
-                Item::Terminal(it) => (&sets.types[it], false),
-            };
-            first.union_with(types);
-            !is_nullable
-        });
+        let is_solid = !sets.add_first(own, &mut first);
         let as_goal = |item: &Item| match *item {
             Item::Symbol(symbol) => self.goal(Aim::Whole(symbol, 0)),
             terminal => terminal,
         };
         let mut items = own.iter().map(as_goal).collect_vec();
+        if let (Some(least), Some(&Item::Symbol(operand))) = (least, own.last()) {
+            items[own.len() - 1] = self.goal(Aim::Whole(operand, least));
+        }
         items.extend(rest.map(|rest| self.goal(rest)));
         let first = is_solid.then_some(first);
         Way { production: Some(production), items, loops: rest.is_some(), first }
@@ -105,58 +131,56 @@ impl<'a> Parser<'a> {
             .find(|&it| self.bnf.origins[it].role == Role::Count(count))
     }
 
-    fn ways(&mut self, aim: Aim, rules: &[Rule]) -> Vec<Way> {
+    fn ways(&mut self, aim: Aim, sets: &Neighbours) -> Vec<Way> {
         let (Aim::Whole(symbol, least) | Aim::Rest(symbol, least)) = aim;
         let (is_rest, rest) = (matches!(aim, Aim::Rest(..)), Aim::Rest(symbol, least));
         let (bnf, all) = (self.bnf, self.of_symbol[symbol].clone());
         let stop = Way { production: None, items: Vec::new(), loops: false, first: None };
-        let itself = Item::Symbol(symbol);
-        let opens_left = |it: usize| bnf.items[it].len() > 1 && bnf.items[it][0] == itself;
-        let opens_right = |it: usize| bnf.items[it].len() > 1 && bnf.items[it].ends_with(&[itself]);
         match bnf.symbols[symbol] {
             Symbol::Repeat { is_bounded, greedy } => {
                 let once = self.counted(symbol, 1);
-                let body = once.map(|once| self.way(once, 0, (!is_bounded).then_some(rest)));
+                let body = once.map(|once| self.way(once, (!is_bounded).then_some(rest), sets));
                 let stop = (is_rest || self.counted(symbol, 0).is_some()).then_some(stop);
                 (if greedy { [body, stop] } else { [stop, body] }).into_iter().flatten().collect()
             }
-            Symbol::Rule(rule) if all.iter().any(|&it| opens_left(it)) => {
-                let ranked = all.iter().enumerate().map(|(index, &it)| (all.len() - index, it));
-                let wanted = ranked
-                    .filter(|&(rank, it)| opens_left(it) == is_rest && (!is_rest || rank >= least))
-                    .sorted_by_key(|&(_, it)| is_rest && !opens_right(it));
-                let way = |(rank, it): (usize, usize)| {
-                    let mut way = self.way(it, usize::from(is_rest), Some(rest));
-                    if opens_right(it) {
-                        let alternative = &rules[rule].alternatives[bnf.origins[it].alternative];
-                        let is_left = is_rest && alternative.associativity == Associativity::Left;
-                        let operand = way.items.len() - 2;
-                        way.items[operand] =
-                            self.goal(Aim::Whole(symbol, rank + usize::from(is_left)));
-                    }
-                    way
+            _ if all.iter().any(|&it| self.operators[it].rank.is_some()) => {
+                let is_wanted = |&it: &usize| match self.operators[it].rank {
+                    Some(rank) => is_rest && rank >= least,
+                    None => !is_rest,
                 };
-                wanted.map(way).chain(is_rest.then_some(stop)).collect()
+                let wanted = (all.into_iter().filter(is_wanted))
+                    .sorted_by_key(|&it| is_rest && self.operators[it].least.is_none());
+                let ways = wanted.map(|it| self.way(it, Some(rest), sets));
+                ways.chain(is_rest.then_some(stop)).collect()
             }
-            _ => all.iter().map(|&it| self.way(it, 0, None)).collect(),
+            _ => all.iter().map(|&it| self.way(it, None, sets)).collect(),
         }
+    }
+
+    /// Whether the subtree has an operand that binds less tightly than its operator.
+    pub fn forbids(&self, subtree: &[usize]) -> bool {
+        // For each place that waits for a step, the operator whose left or right operand it is.
+        let mut places = vec![Operator::default()];
+        subtree.iter().any(|&step| {
+            let (Some(outer), true) = (places.pop(), step != HOLE) else { return false };
+            let (own, count) =
+                (self.operators[step], self.bnf.grammar.productions[step].right.len());
+            places.extend((0..count).rev().map(|at| Operator {
+                rank: own.rank.filter(|_| at == 0),
+                least: own.least.filter(|_| at + 1 == count),
+            }));
+            outer.rank.zip(own.least).is_some_and(|(rank, least)| rank >= least)
+                || own.rank.zip(outer.least).is_some_and(|(rank, least)| rank < least)
+        })
     }
 
     /// The tree of these types, if they have one that ANTLR could find.
     pub fn parse(&self, types: &[usize]) -> Option<Vec<Placed>> {
         let types = types.iter().copied().filter(|&it| it != END).collect_vec();
-        let mut run = Run { parser: self, types: &types, ends: FxHashMap::default(), depth: 0 };
+        let ends = FxHashMap::with_capacity_and_hasher(32 * types.len(), Default::default());
+        let mut run = Run { parser: self, types: &types, ends, depth: 0 };
         let (mut nodes, _) = run.build(0, 0, &[types.len() as u32])?;
-        let (mut tree, mut stack) = (Vec::new(), vec![(0, (0, nodes.pop()?))]);
-        while let Some((parent, (position, node))) = stack.pop() {
-            stack.extend(node.children.into_iter().rev().map(|child| (tree.len() as u32, child)));
-            tree.push(Placed {
-                production: node.production as u32,
-                parent,
-                position: position as u32,
-            });
-        }
-        Some(tree)
+        nodes.pop().map(Node::into_preorder)
     }
 
     /// Puts the nodes of a loop's rounds together as the grammar derives them.
@@ -204,13 +228,13 @@ impl Run<'_> {
     fn ends(&mut self, item: Item, at: u32) -> Ends {
         let goal = match item {
             Item::Symbol(goal) => goal,
-            Item::Terminal(it) if self.parser.neighbours.types[it].contains(self.kind(at)) => {
+            Item::Terminal(it) if self.parser.types[it].contains(self.kind(at)) => {
                 return smallvec![at + u32::from(self.kind(at) != END)];
             }
             Item::Terminal(_) => return Ends::new(),
         };
         if let Some(known) = self.ends.get(&(goal as u32, at)) {
-            return known.clone();
+            return Ends::from_slice(known);
         }
         self.ends.insert((goal as u32, at), Ends::new());
         let mut all = Ends::new();
@@ -223,7 +247,7 @@ impl Run<'_> {
         self.depth -= 1;
         all.sort_unstable();
         all.dedup();
-        self.ends.insert((goal as u32, at), all.clone());
+        self.ends.insert((goal as u32, at), Ends::from_slice(&all));
         all
     }
 
