@@ -185,23 +185,23 @@ fn bisons_own_examples_take_their_sentences() {
 
 /// A grammar full of conflicts, as Bison's input. Its parser prints each rule that it reduces.
 fn conflicted(rng: &mut fastrand::Rng) -> String {
-    let mut tokens = ["'+'", "'*'", "'x'", "'y'"];
-    rng.shuffle(&mut tokens);
+    let tokens = ["'+'", "'*'", "'x'"];
     let kinds = ["left", "right", "nonassoc", "precedence", "token"];
     let levels = tokens.map(|it| format!("%{} {it}\n", kinds[rng.usize(..kinds.len())])).concat();
     let rule = |name: &str| {
-        let alternative = |number| {
-            let words = [&tokens[..], &["a", "a", "b", "c", "{}"]].concat();
-            let words = if number == 1 { &tokens[..] } else { &words[..] };
-            // One token in each keeps rules from deriving themselves.
-            let mut own =
-                (0..rng.usize(..3)).map(|_| words[rng.usize(..words.len())]).collect_vec();
-            own.insert(rng.usize(..=own.len()), tokens[rng.usize(..4)]);
-            let level = if rng.u8(..4) == 0 { format!("%prec {}", tokens[0]) } else { "".into() };
-            format!("{} {level} {{ puts(\"{name}.{number}\"); }}", own.join(" "))
+        // A token in each alternative keeps rules from deriving themselves.
+        let alternative = |(shape, number): (&str, usize)| {
+            let words = shape.chars().map(|it| match it {
+                't' => tokens[rng.usize(..3)],
+                'r' => ["a", "a", "b", "c"][rng.usize(..4)],
+                _ => ["", "", "b", "c", "{}", "'x'"][rng.usize(..6)],
+            });
+            let words = words.collect_vec().join(" ");
+            let level = if rng.u8(..4) == 0 { "%prec '*'" } else { "" };
+            format!("{words} {level} {{ puts(\"{name}.{number}\"); }}")
         };
-        let empty = if name == "c" { "| { puts(\"c.4\"); }" } else { "" };
-        format!("{name}: {} {empty};\n", (1..4).map(alternative).join(" | "))
+        let shapes = ["t", "rtr", "?t?", ""].into_iter().take(if name == "c" { 4 } else { 3 });
+        format!("{name}: {};\n", shapes.zip(1..).map(alternative).join(" | "))
     };
     format!(
         "%{{\n#include <stdio.h>\n\
