@@ -4,7 +4,7 @@ use crate::arguments::{Common, Input, Proving, Selection, Testing};
 use crate::progress::with_bar;
 use crate::report::check::{Found, Work};
 use crate::report::{Files, Finding, Run, Unread, digest};
-use crate::{Refusal, Status, destination, load, output};
+use crate::{Refusal, Status, destination, keep, load, output};
 use itertools::Itertools;
 use prove::Proof;
 use source::Sources;
@@ -61,13 +61,17 @@ pub fn run(
     let named = load::rules(spec, selection.map_or(&[], |selection| &selection.rules))?;
     let scripts = proving.and_then(|proving| proving.emit_smt.as_deref());
     folder.into_iter().chain(scripts).try_for_each(destination::make_folder)?;
+    // The first share to run may change a kept suite, so that is no part of the digest.
+    let digest = digest(sources.texts());
+    let suite = testing.and_then(|testing| testing.keep.as_deref());
+    let suite = suite.map(|path| keep::Suite::open(sources, path, spec)).transpose()?;
     destination::check(common, files.paths(), sources)?;
     let mut reports = files.paths().chain(common.output.as_deref());
     scripts.map_or(Ok(()), |scripts| reports.try_for_each(|path| spare_scripts(path, scripts)))?;
 
     let shard = selection.map_or((0, 1), |selection| selection.shard);
     let names = named.iter().map(|&rule| &spec.rules[rule].name);
-    let run = Run::new(command, &input.path, digest(sources.texts()), shard)
+    let run = Run::new(command, &input.path, digest, shard)
         .option("seed", Some(common.seed))
         .option("rule", (!named.is_empty()).then(|| names.format(", ")))
         .option("solver", proving.and_then(|proving| proving.solver.as_ref()));
@@ -84,6 +88,7 @@ pub fn run(
         comparison: None,
         tests: None,
         through_c: None,
+        kept: None,
     };
     if let Some((selection, proving)) = selection.zip(proving) {
         prove(&mut work, selection, proving, again("prove"))?;
@@ -91,10 +96,11 @@ pub fn run(
     let options = selection.zip(testing).map(|it| test_options(it, common.seed, named.clone()));
     if let Some((options, testing)) = options.as_ref().zip(testing) {
         let tests = with_bar("choosing", 0, |_| trial::Tests::choose(spec, options));
-        let tests = tests.map_err(|error| {
+        let mut tests = tests.map_err(|error| {
             let flags = if options.local { "`--strength`" } else { "`--length` or `--strength`" };
             Refusal::Usage(format!("{error}; lower {flags}"))
         })?;
+        work.kept = suite.map(|suite| suite.grow(&mut tests)).transpose()?;
         work.through_c =
             testing.through_c.run((spec, &tests), testing.real.run.as_ref(), folder)?;
         let outcome = match &mut work.through_c {
@@ -140,7 +146,8 @@ fn with_test_options(run: Run, testing: &Testing) -> Run {
         .option("strength", Some(testing.strength))
         .option("length", (!testing.local).then_some(testing.length))
         .option("local", testing.local.then_some(""))
-        .option("max", testing.max);
+        .option("max", testing.max)
+        .option("keep", testing.keep.as_ref().map(|path| path.display()));
     testing.real.record(testing.through_c.record(run))
 }
 
@@ -149,7 +156,8 @@ fn unusual_options(run: &Run) -> String {
     let trial::Options { strength, length, seed, .. } = trial::Options::default();
     let usual =
         [format!("--strength {strength}"), format!("--length {length}"), format!("--seed {seed}")];
-    let names = ["strength", "length", "seed", "local", "cc", "reference", "run", "link", "native"];
+    let names =
+        ["strength", "length", "seed", "local", "keep", "cc", "reference", "run", "link", "native"];
     let typed = names.into_iter().filter_map(|name| run.typed(name));
     typed.filter(|option| !usual.contains(option)).map(|option| format!(" {option}")).collect()
 }

@@ -96,9 +96,14 @@ pub fn prove(
     rules.par_iter().with_max_len(1).map(each).collect()
 }
 
-/// The verdict on a rule with these instances, which need not be among those of `spec`.
-pub fn verdict<'a>(spec: &Spec, instances: impl IntoIterator<Item = &'a Instance>) -> Verdict {
-    let (limits, obligations) = (Limits::default(), Vec::new());
+/// The verdict on a rule with these instances, which need not be among those of `spec`. Each query
+/// may take so many `conflicts`.
+pub fn verdict<'a>(
+    spec: &Spec,
+    instances: impl IntoIterator<Item = &'a Instance>,
+    conflicts: u32,
+) -> Verdict {
+    let (limits, obligations) = (Limits { conflicts, deadline: None }, Vec::new());
     let mut prover =
         Prover { spec, limits, export: false, shrinks: false, obligations, queries: 0 };
     let mut worst = Verdict::Vacuous;

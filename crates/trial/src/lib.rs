@@ -6,8 +6,10 @@
 //! rule at a time, against the interpreter.
 
 mod allocate;
+mod choose;
 mod draw;
 mod evidence;
+mod grow;
 mod local;
 mod operand;
 mod plan;
@@ -19,17 +21,24 @@ mod run;
 mod sample;
 mod shrink;
 mod solve;
+mod statements;
+mod stored;
 mod tally;
 mod tuples;
 mod values;
+mod variant;
 
 pub use evidence::{Cover, CoveredNode, Failure, Pair, Tile};
 pub use grammar::TooLarge;
+pub use grow::Growth;
 pub use real::{RealRuns, Tools};
 pub use report::{Report, RuleReport, blamed, not_run};
 pub use sample::Sample;
+pub use statements::Statements;
+pub use stored::Stored;
+pub use variant::{Baseline, Catch, Variant};
 
-use grammar::{HOLE, Validity};
+use grammar::HOLE;
 use production::Productions;
 use rayon::prelude::*;
 use spec::Spec;
@@ -85,8 +94,6 @@ pub struct Tests<'a> {
     derivations: Vec<Vec<usize>>,
     alone: usize,
     choice: grammar::Choice,
-    /// The tuples of the local criterion, if that was used.
-    local: Option<grammar::local::Choice>,
     /// The indices of the derivations to run, in order.
     selected: Vec<usize>,
 }
@@ -95,36 +102,14 @@ impl<'a> Tests<'a> {
     /// Chooses the tests of `spec`.
     pub fn choose(spec: &'a Spec, options: &'a Options) -> Result<Tests<'a>, TooLarge> {
         let productions = Productions::new(spec);
-        let (grammar, in_grammar) = productions.grammar();
-        let own = |derivation: &[usize]| {
-            derivation
-                .iter()
-                .map(|&step| if step == HOLE { HOLE } else { in_grammar[step] })
-                .collect::<Vec<_>>()
-        };
-        let glance = |derivation: &[usize]| {
-            let derivation = own(derivation);
-            productions.draw(&derivation, seed_for(options.seed, &derivation, 0), None).is_some()
-        };
-        let judge = |derivation: &[usize]| match glance(derivation) {
-            true => Validity::Valid,
-            false => productions.solve(&own(derivation), 0).err().unwrap_or(Validity::Valid),
-        };
-        let &Options { length, strength, seed, deadline, .. } = options;
         // Half the time is kept for running what was chosen.
-        let deadline = deadline.map(|end| end - end.saturating_duration_since(Instant::now()) / 2);
-        let wanted = grammar::Options { length, strength, seed, deadline };
-        let (mut choice, local) = match options.local {
-            true => local::choose(&grammar, &in_grammar, &wanted, &judge)?,
-            false => (grammar::choose_with_holes(&grammar, &wanted, &judge, Some(&glance))?, None),
-        };
-        let mut derivations = productions.alone();
+        let half = |end: Instant| end - end.saturating_duration_since(Instant::now()) / 2;
+        let mut choice = productions.choose(options, options.deadline.map(half))?;
+        let mut derivations: Vec<_> = productions.alone(0..productions.all.len()).collect();
         let alone = derivations.len();
-        derivations.extend(
-            std::mem::take(&mut choice.derivations).iter().map(|derivation| own(derivation)),
-        );
+        derivations.append(&mut choice.derivations);
         let tests =
-            Tests { productions, options, derivations, alone, choice, local, selected: Vec::new() };
+            Tests { productions, options, derivations, alone, choice, selected: Vec::new() };
         Ok(Tests { selected: tests.select(), ..tests })
     }
 
@@ -174,38 +159,11 @@ impl<'a> Tests<'a> {
             return tally.late.push(index);
         }
         let (productions, derivation) = (&self.productions, &self.derivations[index]);
-        let runs = if index < self.alone { RUNS_ALONE } else { RUNS_TOGETHER };
-        let mut ran = 0;
-        // The last try is the solver's, for a tree that chance does not make defined.
-        for attempt in 0..=runs {
-            let seed = seed_for(self.options.seed, derivation, attempt);
-            let test = match attempt == runs {
-                true if ran > 0 => break,
-                true => productions.solve(derivation, seed).ok().flatten(),
-                false if ran == 0 && attempt >= RUNS_TOGETHER * 4 => continue,
-                false => productions.draw(
-                    derivation,
-                    seed,
-                    (index < self.alone && attempt % 2 == 1).then_some(attempt / 2),
-                ),
-            };
-            ran += test.map_or(0, |test| {
-                usize::from(tally.record(
-                    productions,
-                    (index, derivation),
-                    productions.run(&test),
-                    test,
-                ))
-            });
-        }
-        if ran > 0 { tally.ran.push(index) } else { tally.without_values.push(index) }
+        let runs = productions.runs(derivation, self.options.seed, index < self.alone);
+        let before = tally.runs;
+        runs.for_each(|(test, outcome)| {
+            tally.record(productions, (index, derivation), outcome, test)
+        });
+        if tally.runs > before { tally.ran.push(index) } else { tally.without_values.push(index) }
     }
-}
-
-/// A seed that depends only on what it is for, so that neither threads nor filters change a test.
-fn seed_for(seed: u64, derivation: &[usize], attempt: usize) -> u64 {
-    derivation
-        .iter()
-        .chain([&attempt])
-        .fold(seed, |seed, &step| fastrand::Rng::with_seed(seed ^ step as u64).u64(..))
 }

@@ -26,20 +26,18 @@ impl local::Judge for Judge<'_> {
 /// The derivations with their counts.
 pub(crate) fn choose(
     grammar: &Grammar,
-    _own: &[usize],
     &grammar::Options { strength, seed, deadline, .. }: &grammar::Options,
     judge: &(dyn Fn(&[usize]) -> Validity + Sync),
-) -> Result<(Choice, Option<local::Choice>), TooLarge> {
+) -> Result<Choice, TooLarge> {
     let options =
         local::Options { strength, siblings: true, room: ROOM, tries: TRIES, seed, deadline };
     let chosen = local::choose(grammar, &Shape::plain(grammar), &options, &Judge(judge))?;
-    let choice = Choice {
+    Ok(Choice {
         covered: chosen.count(Fate::Covered),
         impossible: chosen.count(Fate::Impossible),
         undecided: chosen.count(Fate::Undecided),
         derivations: chosen.derivations,
-    };
-    Ok((choice, Some(local::Choice::default())))
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -60,13 +60,39 @@ fn is_free(spec: &Spec, register: usize) -> bool {
     spec.machine.registers[register].fixed.is_none() && spec.frame != Some(register)
 }
 
-/// Changes the registers that a `holds` contract reads until it holds of `value`.
+/// Scrambles as many of the upper bits of a register `field` as a `holds` contract leaves free.
+pub(crate) fn add_junk(held: &Held, field: usize, state: &mut Processor, value: u64, junk: u128) {
+    let (spec, register) = (held.spec, held.registers[field]);
+    let (kept, width) = (state.registers[register], spec.machine.registers[register].width);
+    let own = held.contract.ty.width(spec.layout());
+    for bits in std::iter::successors(Some(own), |bits| Some(2 * bits)).take_while(|&it| it < width)
+    {
+        state.registers[register] = low_bits(junk << bits | low_bits(kept, bits), width);
+        if held.stands_for(state, value) {
+            return;
+        }
+    }
+    state.registers[register] = kept;
+}
+
+/// Changes the registers that a `holds` contract reads until it holds of `value`, with junk where
+/// it allows.
 pub(crate) fn make_hold(
     held: &Held,
     state: &mut Processor,
     value: u64,
     values: &mut Values,
 ) -> bool {
+    let holds = search(held, state, value, values);
+    for field in
+        (0..held.registers.len()).filter(|&it| holds && is_free(held.spec, held.registers[it]))
+    {
+        add_junk(held, field, state, value, values.rng.u128(..));
+    }
+    holds
+}
+
+fn search(held: &Held, state: &mut Processor, value: u64, values: &mut Values) -> bool {
     let Meaning::Holds(holds) = &held.contract.meaning else { return false };
     let (spec, mut named) = (held.spec, RegisterSet::default());
     holds.registers(&mut named);

@@ -29,18 +29,25 @@ fn conditions<'a>(instance: &'a Instance, chosen: &'a [Int]) -> impl Iterator<It
     chosen.iter().chain(instance.conditions.iter().map(|condition| &condition.holds))
 }
 
+/// The numbers that its code computes.
+fn printed(instance: &Instance) -> impl Iterator<Item = &Int> {
+    let pieces = instance.paths.iter().flat_map(|path| &path.lines).flat_map(|line| &line.pieces);
+    pieces.filter_map(|piece| if let Piece::Number(int) = piece { Some(int) } else { None })
+}
+
 impl Pool {
+    /// Whether two instances of one pattern have one pool, if the same is chosen for both.
+    pub fn would_be_alike(one: &Instance, other: &Instance) -> bool {
+        conditions(one, &[]).eq(conditions(other, &[])) && printed(one).eq(printed(other))
+    }
+
     /// The pool, unless no defined tree meets the conditions.
     pub fn new(spec: &Spec, instance: &Instance, chosen: &[Int]) -> Option<Pool> {
         let mut edges = models(spec, instance, chosen)?;
         edges.iter_mut().for_each(|row| part_labels(instance, chosen, row));
         let (base, mut others) = (edges[0].clone(), Vec::new());
         let mut literals = vec![I256::ZERO];
-        let printed =
-            instance.paths.iter().flat_map(|path| &path.lines).flat_map(|line| &line.pieces);
-        let printed = printed
-            .filter_map(|piece| if let Piece::Number(int) = piece { Some(int) } else { None });
-        for int in conditions(instance, chosen).chain(printed) {
+        for int in conditions(instance, chosen).chain(printed(instance)) {
             int.walk(&mut |int| {
                 literals.extend(
                     int.known().filter(|literal| literal.unsigned_abs().leading_zeros() >= 190),
@@ -101,6 +108,10 @@ impl Pool {
         let rows =
             if self.others.is_empty() || values.rng.bool() { &self.edges } else { &self.others };
         &rows[values.rng.usize(..rows.len())]
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = &[I256]> {
+        self.edges.iter().map(Vec::as_slice)
     }
 
     /// One of the edges, each in its turn.

@@ -13,15 +13,25 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use source::Span;
 use spec::{Instance, Node, Purpose, Spec, Standing};
+use std::ops::Range;
+use std::sync::Arc;
 
 /// The most alternatives that one instance's conditions are split into.
 const MAX_ALTERNATIVES: usize = 16;
 /// The most comparisons of registers that one path is split on.
 const MAX_REGISTER_PAIRS: usize = 8;
 
+#[derive(Clone)]
 pub(crate) struct Production {
     pub rule: usize,
+    /// The index of its instance in the rule.
+    pub origin: usize,
+    /// Which of that instance's alternatives and paths it is, counting those that no tree can use.
+    pub case: usize,
+    /// Seeds its tests. It depends on no other rule, nor on where this one stands.
+    pub key: u64,
     pub label: usize,
+    identity: Label,
     /// The instance, with its registers constrained so that the path is taken.
     pub instance: Instance,
     /// Its premises, the alternative and the path's condition: all but the instance's own conditions.
@@ -29,18 +39,19 @@ pub(crate) struct Production {
     pub spelled: RegisterSet,
     /// An assignment that always works.
     pub plain: Vec<usize>,
-    pub pool: Pool,
+    pub pool: Arc<Pool>,
     /// Why its code cannot be run, if it cannot.
     pub unsupported: Option<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Productions<'a> {
     pub spec: &'a Spec,
-    pub all: Vec<Production>,
+    pub all: Vec<Arc<Production>>,
 }
 
 /// What tells one label from another.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Label {
     rule: usize,
     operators: Vec<Op>,
@@ -57,28 +68,39 @@ impl<'a> Productions<'a> {
             .enumerate()
             .filter(|(_, rule)| !matches!(rule.standing, Standing::Opaque(_)));
         let instances = runnable
-            .flat_map(|(index, rule)| rule.instances.iter().map(move |instance| (index, instance)))
-            .collect_vec();
-        let unfolded: Vec<_> = instances
-            .into_par_iter()
-            .flat_map_iter(|(rule, instance)| unfold(spec, rule, instance))
-            .collect();
+            .flat_map(|(index, rule)| (0..rule.instances.len()).map(move |origin| (index, origin)));
+        let unfolded = instances.collect_vec().into_par_iter().flat_map_iter(|(rule, origin)| {
+            unfold(spec, (rule, origin), &spec.rules[rule].instances[origin], &[])
+        });
+        Productions::labelled(spec, unfolded.collect())
+    }
+
+    /// Numbers the labels of `all`.
+    pub fn labelled(spec: &'a Spec, all: Vec<Production>) -> Self {
         let mut labels = FxHashMap::default();
-        let numbered = |(label, production): (Label, Production)| {
+        let numbered = |production: Production| {
             let next = labels.len();
-            Production { label: *labels.entry(label).or_insert(next), ..production }
+            let label = *labels.entry(production.identity.clone()).or_insert(next);
+            Arc::new(Production { label, ..production })
         };
-        Productions { spec, all: unfolded.into_iter().map(numbered).collect() }
+        Productions { spec, all: all.into_iter().map(numbered).collect() }
+    }
+
+    /// A seed that depends only on what it is for, so that neither threads, filters nor other rules
+    /// change a test.
+    pub fn seed_for(&self, seed: u64, derivation: &[usize], attempt: usize) -> u64 {
+        let keys = derivation.iter().map(|&step| self.all.get(step).map_or(0, |it| it.key));
+        mixed(seed, keys.chain([attempt as u64]))
     }
 
     /// The grammar of statements, and the index here of each of its productions.
     pub fn grammar(&self) -> (Grammar, Vec<usize>) {
         let start = self.spec.contracts.len();
-        let usable = |(_, production): &(usize, &Production)| {
+        let usable = |(_, production): &(usize, &Arc<Production>)| {
             self.spec.rules[production.rule].purpose == Purpose::Covers
                 && production.unsupported.is_none()
         };
-        let production = |(index, production): (usize, &Production)| {
+        let production = |(index, production): (usize, &Arc<Production>)| {
             let left =
                 production.instance.result.as_ref().map_or(start, |result| result.contract.0);
             let right =
@@ -90,23 +112,35 @@ impl<'a> Productions<'a> {
         (Grammar { start, productions }, indices)
     }
 
-    /// A derivation for each production that can be tested, with a hole for each operand.
-    pub fn alone(&self) -> Vec<Vec<usize>> {
-        let testable = self.all.iter().enumerate().filter(|(_, production)| {
+    /// A derivation for each of these productions that can be tested, with a hole for each operand.
+    pub fn alone(&self, among: Range<usize>) -> impl Iterator<Item = Vec<usize>> {
+        let is_testable = |&index: &usize| {
+            let production = &self.all[index];
             self.spec.rules[production.rule].is_judged() && production.unsupported.is_none()
-        });
-        testable
-            .map(|(index, production)| {
-                std::iter::once(index)
-                    .chain(production.instance.operands.iter().map(|_| HOLE))
-                    .collect()
-            })
-            .collect()
+        };
+        among.filter(is_testable).map(|index| {
+            let holes = self.all[index].instance.operands.iter().map(|_| HOLE);
+            std::iter::once(index).chain(holes).collect()
+        })
     }
 }
 
+/// A seed made of `seed` and `parts`, the same on every platform.
+pub(crate) fn mixed(seed: u64, parts: impl IntoIterator<Item = u64>) -> u64 {
+    parts.into_iter().fold(seed, |seed, part| fastrand::Rng::with_seed(seed ^ part).u64(..))
+}
+
 /// The productions of one instance, less those that no defined tree can use.
-fn unfold(spec: &Spec, rule: usize, instance: &Instance) -> Vec<(Label, Production)> {
+///
+/// `before` are those of an instance that it replaces, whose pools are shared where they would be alike.
+pub(crate) fn unfold(
+    spec: &Spec,
+    (rule, origin): (usize, usize),
+    instance: &Instance,
+    before: &[Arc<Production>],
+) -> Vec<Production> {
+    let name = spec.rules[rule].name.bytes().chain(instance.describe(spec).into_bytes());
+    let key = mixed(0, name.map(u64::from));
     let operators = instance.nodes.iter().filter_map(|node| {
         if let Node::Operator(op, ..) | Node::Leaf(op, ..) = node { Some(*op) } else { None }
     });
@@ -121,7 +155,7 @@ fn unfold(spec: &Spec, rule: usize, instance: &Instance) -> Vec<(Label, Producti
         .fold(Int::TRUE, |all, condition| all.and(condition.holds.clone()));
     let alternatives = Some(alternatives(&condition))
         .filter(|alternatives| (2..=MAX_ALTERNATIVES).contains(&alternatives.len()));
-    let mut productions = Vec::new();
+    let (mut productions, mut cases) = (Vec::new(), 0..);
     for ((alternative, holds), path) in alternatives
         .unwrap_or(vec![Int::TRUE])
         .into_iter()
@@ -129,7 +163,9 @@ fn unfold(spec: &Spec, rule: usize, instance: &Instance) -> Vec<(Label, Producti
         .cartesian_product(&instance.paths)
     {
         let pairs = path.taken.register_pairs();
-        for same in pairs.iter().copied().take(MAX_REGISTER_PAIRS).powerset() {
+        for (same, case) in
+            pairs.iter().copied().take(MAX_REGISTER_PAIRS).powerset().zip(&mut cases)
+        {
             let mut instance = instance.clone();
             instance.apart.extend(pairs.iter().filter(|pair| !same.contains(pair)));
             instance.tied.extend(&same);
@@ -146,11 +182,14 @@ fn unfold(spec: &Spec, rule: usize, instance: &Instance) -> Vec<(Label, Producti
                 .chain([holds.clone(), taken])
                 .filter(|int| *int != Int::TRUE)
                 .collect_vec();
-            let Some((plain, pool)) =
-                instance.plain_assignment(spec).zip(Pool::new(spec, &instance, &chosen))
-            else {
-                continue;
+            let alike = before
+                .iter()
+                .find(|it| it.chosen == chosen && Pool::would_be_alike(&it.instance, &instance));
+            let pool = match alike {
+                Some(alike) => Some(alike.pool.clone()),
+                None => Pool::new(spec, &instance, &chosen).map(Arc::new),
             };
+            let Some((plain, pool)) = instance.plain_assignment(spec).zip(pool) else { continue };
             let lines = path
                 .lines
                 .iter()
@@ -162,26 +201,27 @@ fn unfold(spec: &Spec, rule: usize, instance: &Instance) -> Vec<(Label, Producti
             let refusal =
                 spec.machine.assemble(lines.iter().map(String::as_str), &spec::address_atom).err();
             let unsupported = refusal.filter(|error| !error.malformed).map(|error| error.message);
-            let label = Label {
+            let identity = Label {
                 rule,
                 operators: operators.clone().collect(),
                 nonterminals: nonterminals.clone().collect(),
                 alternative,
                 turns: path.turns.clone(),
             };
-            productions.push((
-                label,
-                Production {
-                    rule,
-                    label: 0,
-                    spelled: instance.spelled_registers(spec),
-                    instance,
-                    chosen,
-                    plain,
-                    pool,
-                    unsupported,
-                },
-            ));
+            productions.push(Production {
+                rule,
+                origin,
+                case,
+                key: mixed(key, [case as u64]),
+                label: 0,
+                identity,
+                spelled: instance.spelled_registers(spec),
+                instance,
+                chosen,
+                plain,
+                pool,
+                unsupported,
+            });
         }
     }
     productions

@@ -4,7 +4,7 @@
 //! hide and says whose it is. The whole is then compared with the interpreter's run of the whole tree.
 
 use crate::allocate::{self, Home};
-use crate::operand::make_hold;
+use crate::operand::{add_junk, make_hold};
 use crate::plan::{Plan, Source, Test};
 use crate::production::Productions;
 use crate::values::Values;
@@ -152,8 +152,10 @@ impl<'a> Run<'a> {
         let Some(result) = &instance.result else { return Ok(Fields::new()) };
         let held = step.held(result).map_err(|_| None)?;
         self.scramble(instance.clobbers, &held);
-        if matches!(result.registers[..], [slot] if instance.registers[slot].role == Role::Output) {
-            self.add_junk(&held, value);
+        if matches!(result.registers[..], [slot] if instance.registers[slot].role == Role::Output)
+            && matches!(held.contract.meaning, Meaning::Holds(_))
+        {
+            add_junk(&held, 0, &mut self.state, value, self.values.rng.u128(..));
         }
         Ok(result
             .registers
@@ -237,21 +239,6 @@ impl<'a> Run<'a> {
         {
             self.state.registers[register] =
                 formula::low_bits(self.values.rng.u128(..), machine.registers[register].width);
-        }
-    }
-
-    /// Scrambles the bits of a new result that its contract leaves free.
-    fn add_junk(&mut self, held: &Held, value: u64) {
-        let register = held.registers[0];
-        let (kept, junk) = (
-            self.state.registers[register],
-            held.likely_contents(0, value, self.values.rng.u128(..))[0],
-        );
-        if junk != kept && matches!(held.contract.meaning, Meaning::Holds(_)) {
-            self.state.registers[register] = junk;
-            if !held.stands_for(&self.state, value) {
-                self.state.registers[register] = kept;
-            }
         }
     }
 

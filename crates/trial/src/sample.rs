@@ -1,7 +1,7 @@
 //! The tests as trees with values, for those who run them in another form.
 
 use crate::plan::{Plan, Source};
-use crate::{Options, Report, RuleReport, Tests, seed_for};
+use crate::{Options, Report, RuleReport, Tests};
 use grammar::HOLE;
 use ir::{Layout, Op, Tree, Type, Undefined, World};
 use itertools::Itertools;
@@ -79,7 +79,9 @@ impl Tests<'_> {
         if spec.rules[rules[0]].purpose != Purpose::Covers {
             return None;
         }
-        let seed = |attempt: usize| seed_for(self.options.seed, derivation, turn * DRAWS + attempt);
+        let seed = |attempt: usize| {
+            productions.seed_for(self.options.seed, derivation, turn * DRAWS + attempt)
+        };
         // Styles take turns too, and each should meet each edge.
         let edge = (self.is_alone(position) && turn % 5 < 2).then_some(turn / 5);
         let drawn =

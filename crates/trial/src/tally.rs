@@ -33,17 +33,16 @@ impl Tally {
         Tally { rules: vec![RuleTally::default(); rules], ..Tally::default() }
     }
 
-    /// Gives whether the run counted.
     pub fn record(
         &mut self,
         productions: &Productions,
         (index, derivation): (usize, &[usize]),
         outcome: Outcome,
         test: Test,
-    ) -> bool {
+    ) {
         let rule = |step: usize| (step != HOLE).then(|| productions.all[step].rule);
         match outcome {
-            Outcome::Void => return false,
+            Outcome::Void => return,
             Outcome::Passed => {}
             Outcome::Failed(culprit, ..) => {
                 let culprit = productions.all[culprit].rule;
@@ -61,7 +60,6 @@ impl Tally {
                 self.rules[used].tests += 1;
             }
         }
-        true
     }
 
     /// This tally followed by a `later` one.

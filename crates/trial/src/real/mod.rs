@@ -13,7 +13,7 @@ pub use bench::Tools;
 pub use blame::RealRuns;
 
 use crate::values::{Reach, Values};
-use crate::{Report, Tests, plan::Test, seed_for};
+use crate::{Report, Tests, plan::Test};
 use bench::{ARENA, ARGUMENTS, Bench, Ending, Job};
 use blame::{Failure, Outcome, Run};
 use codegen::{Convention, Frame, Problem, Template};
@@ -215,7 +215,7 @@ impl Runner<'_> {
     fn draw(&self, derivation: &[usize], turn: usize) -> Option<Test> {
         let (productions, seed) = (&self.tests.productions, self.tests.options.seed);
         let draw = |attempt: usize| {
-            let seed = seed_for(seed, derivation, turn * DRAWS + attempt);
+            let seed = productions.seed_for(seed, derivation, turn * DRAWS + attempt);
             let edge = (attempt == 0 && turn % 2 == 1).then_some(turn / 2);
             productions.draw_with(
                 derivation,

@@ -22,6 +22,7 @@ pub struct Work<'a> {
     pub tests: Option<Found<(trial::Tests<'a>, trial::Report)>>,
     /// With `--cc`, what there is to say beyond `tests`.
     pub through_c: Option<differential::Report>,
+    pub kept: Option<crate::keep::Kept>,
 }
 
 pub struct Found<T> {
@@ -64,6 +65,7 @@ impl Work<'_> {
             lint: self.lint.as_ref().map(|found| lint(&found.outcome)),
             obligations: self.proofs.as_ref().map(|found| queries(&found.outcome)),
             solver: self.comparison.as_ref().map(|found| solver(&found.outcome)),
+            keep: self.kept.clone(),
             tests: builder.tests(),
             rules: builder.rules(),
             findings: builder.findings(),

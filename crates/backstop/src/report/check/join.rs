@@ -1,6 +1,7 @@
 //! The whole run, from its shards.
 
 use super::{Check, Detail, Entry, Fault, Real, Rule, Solver, Stage, Tests};
+use crate::keep::Kept;
 use crate::report::finding::Severity;
 use crate::report::{Finding, Run, total};
 use crate::terminal::count;
@@ -31,6 +32,7 @@ pub fn join(mut shards: Vec<Check>) -> Result<Check, String> {
         lint: shards[0].lint.take(),
         obligations: sum(&shards, |shard| shard.obligations),
         solver: solver(&shards),
+        keep: shards.iter_mut().filter_map(|shard| shard.keep.take()).max_by_key(Kept::changes),
         tests,
         rules: rules(&mut shards, &names)?,
         findings,

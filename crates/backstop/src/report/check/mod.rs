@@ -33,6 +33,8 @@ pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     solver: Option<Solver>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    keep: Option<crate::keep::Kept>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     tests: Option<Tests>,
     rules: Vec<Rule>,
     findings: Vec<Entry>,

@@ -72,6 +72,7 @@ pub fn stages(check: &Check) -> impl Iterator<Item = (&'static str, String)> {
         ("lint", check.lint.as_ref().map(lint)),
         ("prove", check.obligations.map(|obligations| proofs(check, obligations))),
         ("solver", check.solver.as_ref().map(solver)),
+        ("keep", check.keep.as_ref().map(crate::keep::Kept::summary)),
         ("test", check.tests.as_ref().map(tests)),
     ];
     stages.into_iter().filter_map(|(stage, summary)| Some((stage, summary?)))
