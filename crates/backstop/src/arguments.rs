@@ -68,6 +68,8 @@ pub enum Command {
         #[command(flatten)]
         files: crate::report::Files,
     },
+    /// Make mutants of a specification, and see which method catches them
+    Assess(crate::assess::Options),
     /// Compile a program to assembly, with a specification as the back end
     Compile(crate::compile::Options),
     /// Check a compilation by its certificate, and prove the rules that it used
@@ -163,6 +165,9 @@ pub struct Testing {
     /// Run only the N statements that cover the most weight
     #[arg(long, value_name = "N")]
     pub max: Option<usize>,
+    /// Keep the statements in FILE; when the rules change, add only what the new tuples need
+    #[arg(long, value_name = "FILE")]
+    pub keep: Option<PathBuf>,
     #[command(flatten)]
     pub real: crate::real::Options,
     #[command(flatten)]

@@ -1,12 +1,14 @@
 //! The `backstop` command.
 
 mod arguments;
+mod assess;
 mod check;
 mod compile;
 mod cover;
 mod destination;
 mod grammar;
 mod json;
+mod keep;
 mod load;
 mod machine_check;
 mod merge;
@@ -66,6 +68,7 @@ fn main() -> ExitCode {
         .build();
     let pool = pool.map_err(|error| Refusal::Usage(format!("cannot start threads: {error}")));
     let run = |sources: &mut Sources| match &command {
+        Command::Assess(options) => assess::run(sources, &common, options),
         Command::Compile(options) => compile::run(sources, &common, options),
         Command::Verify(options) => verify::run(sources, &common, options),
         Command::Cover(options) => cover::run(sources, &common, options),

@@ -11,7 +11,7 @@ mod sarif;
 pub mod suite;
 mod unread;
 
-pub use finding::Finding;
+pub use finding::{Finding, Severity};
 pub use run::{FORMAT, Run, digest};
 pub use unread::Unread;
 
