@@ -241,6 +241,14 @@ impl Machine {
         forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
     }
 
+    /// The registers that an address, an immediate or a prefix may single out, as `0(r0)` does on
+    /// PowerPC. These have a meaning apart from any instruction.
+    pub fn registers_implied_by_operands(&self) -> RegisterSet {
+        let kinds = self.operands.iter().filter(|kind| kind.role != Role::Plain);
+        let forms = kinds.flat_map(|kind| &kind.forms);
+        forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
+    }
+
     /// Sets of registers that instructions tell apart. Two registers that lie in the same ones, and
     /// that no instruction in question names, can be swapped for each other.
     pub fn distinctions(&self) -> &[RegisterSet] {

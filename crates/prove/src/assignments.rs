@@ -17,13 +17,11 @@ struct Search<'a> {
 
 /// The assignments, those that share least first; unless there are too many.
 ///
-/// `spelled` is what the allocator keeps a `temp` out of, and `told_apart` has the
-/// [distinctions](crate::contract::distinctions) that its contracts make.
+/// `spelled` is what the allocator keeps a `temp` out of.
 pub(crate) fn assignments(
     spec: &Spec,
     instance: &Instance,
     spelled: RegisterSet,
-    told_apart: &[RegisterSet],
 ) -> Option<Vec<Vec<usize>>> {
     let machine = &spec.machine;
     let everything: RegisterSet = (0..machine.registers.len()).collect();
@@ -35,7 +33,7 @@ pub(crate) fn assignments(
             .filter_map(|each| spec[each.contract].text.as_ref()),
     );
     let distinct = if texts.all(|text| spells_registers_whole(machine, text)) {
-        instance.spelled_registers(spec)
+        instance.spelled_registers(spec) | machine.registers_implied_by_operands()
     } else {
         everything
     };
@@ -44,7 +42,7 @@ pub(crate) fn assignments(
     let mut groups = vec![everything];
     for set in classes
         .chain([spelled, instance.clobbers])
-        .chain(machine.distinctions().iter().chain(told_apart).copied())
+        .chain(machine.distinctions().iter().copied())
         .chain(distinct.iter().map(RegisterSet::only))
     {
         groups = groups
@@ -61,7 +59,7 @@ pub(crate) fn assignments(
     Some(search.found)
 }
 
-pub(crate) fn has_spelled_meaning(spec: &Spec, each: &spec::Use) -> bool {
+fn has_spelled_meaning(spec: &Spec, each: &spec::Use) -> bool {
     matches!(spec[each.contract].meaning, spec::Meaning::Text | spec::Meaning::AtText)
 }
 

@@ -1,11 +1,9 @@
 //! A contract as solver terms.
 
-use crate::assignments::has_spelled_meaning;
 use bits::{Term, Terms};
 use formula::{Bits, Inputs, Int, IntEncoder, IntTerm, Leaf, TooWide};
-use machine::{Execution, RegisterSet};
-use spec::{Instance, Meaning, Piece, Spec, Use};
-use std::collections::BTreeMap;
+use machine::Execution;
+use spec::{Meaning, Piece, Spec, Use};
 
 /// What a contract says of one value in one state.
 pub(crate) struct Claim {
@@ -122,43 +120,6 @@ impl<'a> Fields<'a> {
         holds.push(accepted);
         Ok(Some(value))
     }
-}
-
-/// Sets of registers with which the text of an operand or the result means the same.
-///
-/// A form of an operand may single one out, as `0(r0)` does on PowerPC, and a rule without code has
-/// no instruction that would name it.
-pub(crate) fn distinctions(spec: &Spec, instance: &Instance) -> Result<Vec<RegisterSet>, TooWide> {
-    let uses: Vec<_> = instance.uses().filter(|each| has_spelled_meaning(spec, each)).collect();
-    let Some(plain) = uses.first().and_then(|_| instance.plain_assignment(spec)) else {
-        return Ok(Vec::new());
-    };
-    let terms = &mut Terms::default();
-    let numbers = instance.unknown_numbers(spec, terms, "");
-    let described = spec.machine.registers.iter();
-    let contents: Vec<_> = described.map(|each| terms.variable(&each.name, each.width)).collect();
-    let mut sets = Vec::new();
-    for each in uses {
-        let value = terms.variable("the value", spec[each.contract].ty.width(spec.layout()));
-        for &slot in &each.registers {
-            let mut alike = BTreeMap::<_, RegisterSet>::new();
-            for register in instance.registers[slot].class.iter() {
-                // With the two registers and their contents swapped, only the names have changed.
-                let swapped = |&own: &usize| match own {
-                    _ if own == register => plain[slot],
-                    _ if own == plain[slot] => register,
-                    _ => own,
-                };
-                let registers: Vec<_> = plain.iter().map(swapped).collect();
-                let mut state = Execution::new(&spec.machine, contents.clone());
-                state.registers.swap(register, plain[slot]);
-                let fields = Fields::new(spec, terms, each, (&numbers, &registers), &state, value)?;
-                alike.entry(fields.claim(terms)?.holds).or_default().extend([register]);
-            }
-            sets.extend(alike.into_values());
-        }
-    }
-    Ok(sets)
 }
 
 /// The 64 bits that the assembler reads for each of `ints`. What that needs is added to `needs`.

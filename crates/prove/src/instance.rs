@@ -2,7 +2,7 @@
 
 use crate::assignments::{MAX_ASSIGNMENTS, assignments};
 use crate::obligation::{Query, Start, Unknowns};
-use crate::{Obligation, Verdict, contract, counterexample, splice};
+use crate::{Obligation, Verdict, counterexample, splice};
 use bits::{Answer, Limits, Terms};
 use formula::TooWide;
 use machine::RegisterSet;
@@ -78,9 +78,7 @@ impl Prover<'_> {
                 "its registers can coincide in more than {MAX_ASSIGNMENTS} ways"
             ))
         };
-        let told_apart = contract::distinctions(self.spec, instance)?;
-        let assignments =
-            assignments(self.spec, instance, spelled, &told_apart).ok_or_else(too_many)?;
+        let assignments = assignments(self.spec, instance, spelled).ok_or_else(too_many)?;
         let terms = &mut Terms::default();
         let unknowns = Unknowns::new(self.spec, instance, terms)?;
         let (mut worst, mut asked) = (Outcome::Vacuous, FxHashSet::default());
