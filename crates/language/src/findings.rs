@@ -68,7 +68,7 @@ impl Sentences<'_> {
             let smallest = held.min_by_key(|it| it.productions.len())?;
             (reading == Reading::As(Vec::new())).then_some((text, smallest))
         });
-        let refused = refused.collect_vec();
+        let refused = refused.unique_by(|it| it.0.clone()).collect_vec();
         let named = refused.iter().unique_by(|it| it.1.productions.last()).take(MAX_NAMED);
         let finding = |(text, tuple): &(String, &Tuple)| {
             let message = format!("Bison's parser refuses the sentence {text:?}");
