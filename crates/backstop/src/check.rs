@@ -70,10 +70,9 @@ pub fn run(
     scripts.map_or(Ok(()), |scripts| reports.try_for_each(|path| spare_scripts(path, scripts)))?;
 
     let shard = selection.map_or((0, 1), |selection| selection.shard);
-    let names = named.iter().map(|&rule| &spec.rules[rule].name);
     let run = Run::new(command, &input.path, digest, shard)
         .option("seed", Some(common.seed))
-        .option("rule", (!named.is_empty()).then(|| names.format(", ")))
+        .rules(spec, &named)
         .option("solver", proving.and_then(|proving| proving.solver.as_ref()));
     let run = testing.iter().fold(run, |run, testing| with_test_options(run, testing));
     let again = |stage| again(stage, input);

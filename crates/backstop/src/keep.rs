@@ -66,7 +66,7 @@ impl<'a> Suite<'a> {
 impl Kept {
     /// Shares that run after the first find the file as it left it, and so have none.
     pub fn changes(&self) -> usize {
-        self.dropped + self.added
+        self.dropped.saturating_add(self.added)
     }
 
     pub fn summary(&self) -> String {

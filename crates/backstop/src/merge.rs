@@ -4,7 +4,7 @@ use crate::arguments::Common;
 use crate::report::check::Check;
 use crate::report::suite::Suite;
 use crate::report::{FORMAT, Files, Results, Run};
-use crate::{Refusal, Status, destination, load};
+use crate::{Refusal, Status, assess, destination, load};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -66,6 +66,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         "check" | "lint" | "prove" | "test" => {
             options.files.write(common, join::<Check>(sources, files)?)
         }
+        "assess" => options.files.write(common, join::<assess::Report>(sources, files)?),
         "suite run" => options.files.write(common, join::<Suite>(sources, files)?),
         other => Err(Refusal::Usage(format!(
             "`{}` is from `backstop {other}`, which has no shards",
@@ -133,7 +134,7 @@ fn check_whole(sources: &Sources, shards: &mut [(FileId, Run)]) -> Result<(), Re
     match count - shards.len() {
         0 => Ok(()),
         1 => refuse(format!("shard {named} is missing")),
-        ..=MAX_NAMED => refuse(format!("shards {named} are missing")),
+        2..=MAX_NAMED => refuse(format!("shards {named} are missing")),
         missing => refuse(format!("shards {named} and {} more are missing", missing - MAX_NAMED)),
     }
 }

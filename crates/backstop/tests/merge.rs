@@ -71,6 +71,22 @@ fn four_shards_of_a_suite_are_the_whole_run() {
 }
 
 #[test]
+fn four_shards_of_an_assessment_are_the_whole_run_but_for_the_times() {
+    let site = Site::with(&[("faulty.burs", &faulty())]);
+    let line = "assess faulty.burs --length 4 --strength 2";
+    let [whole, merged] = [line, &format!("merge {}", shards(&site, line))].map(|line| {
+        let run = run(&site, &format!("{line} --json --html r.html"));
+        let mut report: Value = serde_json::from_str(&run.output).unwrap();
+        for method in report["methods"].as_array_mut().unwrap() {
+            (method["seconds"], method["choosing_seconds"]) = (Value::Null, Value::Null);
+        }
+        (run.status, report, site.read("r.html").matches("data-word").count())
+    });
+    assert!(whole.0 == 1 && whole.2 > 10 && whole.2 == list(&whole.1, "mutants").len());
+    assert_eq!(whole, merged);
+}
+
+#[test]
 fn shards_that_ran_out_of_time_stay_undecided() {
     let site = Site::with(&[("clean.burs", CLEAN)]);
     let all = shards(&site, "test clean.burs");
@@ -166,10 +182,11 @@ fn leaves(value: &Value, path: String) -> Vec<String> {
 fn damaged_shards_cause_no_panic() {
     let site = Site::with(&[("faulty.burs", &faulty())]);
     add_suite(&site);
-    let rounds = std::env::var("MANGLE_ROUNDS").map_or(60, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("MANGLE_ROUNDS").map_or(40, |rounds| rounds.parse().unwrap());
     let mut rng = fastrand::Rng::with_seed(1);
-    for line in ["test faulty.burs --length 3", RUN_SUITE] {
-        let merge = format!("merge {} --html x.html --junit x.xml", shards(&site, line));
+    for line in ["test faulty.burs --length 3", "assess faulty.burs --length 3", RUN_SUITE] {
+        let junit = if line.starts_with("assess") { "" } else { "--junit x.xml" };
+        let merge = format!("merge {} --html x.html {junit}", shards(&site, line));
         let sound = [1, 2, 3, 4].map(|index| site.read(&format!("{index}.json")));
         for _ in 0..rounds {
             let index = rng.usize(..4);

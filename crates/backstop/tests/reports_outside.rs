@@ -117,6 +117,7 @@ fn the_page_of_300_rules() {
 fn the_other_pages() {
     let site = Site::with(&[("model.txt", MODEL), ("broken.burs", &format!("rule ( # {MARKUP}"))]);
     add_suite(&site);
+    site.write("faulty.burs", faulty());
     let flags = quoted(common::case("lint/flags.burs").to_str().unwrap());
     let pages = [
         ("suite", format!("{RUN_SUITE} --expected-failures known.txt"), &[MARKUP, FILE_NAME][..]),
@@ -126,6 +127,7 @@ fn the_other_pages() {
             format!("test {flags} --length 9"),
             &["while an earlier operand relies on it", "at fault"],
         ),
+        ("assess", "assess faulty.burs --length 4".into(), &[MARKUP, "near-miss", "Reusability"]),
         ("broken", "check broken.burs".into(), &[MARKUP]),
     ];
     let browser = &mut Browser::start();

@@ -20,7 +20,7 @@ pub fn criteria(report: &Report) -> [Criterion; 6] {
     let of_faulty =
         |caught: usize| format!("{} of {}", HumanCount(caught as u64), count(faulty, "fault"));
     let alone = report.methods.iter().filter(|it| it.setting == Setting::Alone).map(|it| it.runs);
-    let alone: usize = alone.sum();
+    let alone = alone.fold(0, usize::saturating_add);
     let covering =
         report.methods.iter().filter(|it| matches!(it.setting, Setting::Covering { .. }));
     let most = covering.max_by_key(|it| it.runs).map_or((0, 0), |it| (it.statements, it.runs));
@@ -61,7 +61,7 @@ pub fn criteria(report: &Report) -> [Criterion; 6] {
             format!(
                 "by rule, weight, strength and length: from {} to {} here",
                 HumanCount(alone as u64),
-                count(alone + most.1, "run")
+                count(alone.saturating_add(most.1), "run")
             ),
         ),
         criterion(

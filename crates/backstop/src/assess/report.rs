@@ -4,7 +4,7 @@
 
 use super::criteria::criteria;
 use crate::Status;
-use crate::report::{Finding, Severity};
+use crate::report::{Finding, Run, Severity};
 use assess::{Assessment, Choosing, Outcome, Series};
 use itertools::Itertools;
 use prove::Verdict;
@@ -15,6 +15,7 @@ use std::time::Duration;
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
+    pub run: Run,
     pub machine: String,
     pub seed: u64,
     pub specification: Figures,
@@ -116,6 +117,7 @@ impl Mutant {
 
 impl Report {
     pub fn new(
+        run: Run,
         all: &Assessment,
         outcomes: &[Option<Outcome>],
         seed: u64,
@@ -161,6 +163,7 @@ impl Report {
             wanted: it.was_wanted,
         };
         Report {
+            run,
             machine: spec.machine.name.clone(),
             seed,
             specification: Figures {
@@ -222,7 +225,7 @@ impl Report {
     }
 
     /// The data with its totals.
-    pub fn json(&self) -> Value {
+    pub fn with_totals(&self) -> Value {
         let mut object = json!(self);
         for (index, method) in self.methods.iter().enumerate() {
             let [caught, with_rules_alone] = self.caught(method.setting);

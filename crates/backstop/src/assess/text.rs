@@ -3,6 +3,7 @@
 use super::criteria::criteria;
 use super::report::{Method, Mutant, Report, Setting};
 use crate::Status;
+use crate::report::Severity;
 use crate::terminal::{count, percentage};
 use indicatif::HumanCount;
 use itertools::Itertools;
@@ -15,12 +16,12 @@ pub fn report(report: &Report) -> String {
     });
     let undecided = report.mutants.iter().filter(|mutant| mutant.is_undecided());
     let parts = [
-        kinds(report),
-        methods(report),
+        kinds(report).text(),
+        methods(report).text() + &untried(report).map(|line| line + "\n").join(""),
         list("Faulty, and missed by default tests", report.survivors()),
         list("Neither proved nor caught", undecided),
         criteria.concat(),
-        summary(report),
+        summary(report).join("\n") + "\n",
     ];
     findings.format("").to_string() + &parts.iter().filter(|part| !part.is_empty()).join("\n")
 }
@@ -30,20 +31,28 @@ fn number(number: usize) -> String {
 }
 
 /// Rows of cells, the first of each to the left and the others to the right.
-fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows = [heads.map(String::from)].into_iter().chain(rows).collect_vec();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
-            if column == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") }
-        });
-        cells.collect_vec().join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+pub struct Table<const N: usize> {
+    pub heads: [&'static str; N],
+    pub rows: Vec<[String; N]>,
 }
 
-fn kinds(report: &Report) -> String {
+impl<const N: usize> Table<N> {
+    fn text(self) -> String {
+        let rows = [self.heads.map(String::from)].into_iter().chain(self.rows).collect_vec();
+        let widths: [usize; N] = std::array::from_fn(|column| {
+            rows.iter().map(|row| row[column].len()).max().unwrap_or(0)
+        });
+        let line = |row: &[String; N]| {
+            let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
+                if column == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+            });
+            cells.collect_vec().join("  ").trim_end().to_owned() + "\n"
+        };
+        rows.iter().map(line).collect()
+    }
+}
+
+pub fn kinds(report: &Report) -> Table<5> {
     let row = |(kind, mutants): (&str, Vec<&Mutant>)| {
         let count =
             |is: &dyn Fn(&Mutant) -> bool| number(mutants.iter().filter(|it| is(it)).count());
@@ -58,10 +67,21 @@ fn kinds(report: &Report) -> String {
     let kinds = report.mutants.iter().into_group_map_by(|mutant| &mutant.kind[..]);
     let kinds = kinds.into_iter().sorted_by_key(|(kind, _)| *kind);
     let all = ("all", report.mutants.iter().collect());
-    table(["Kind", "Mutants", "Faulty", "Refuted", "Default tests"], kinds.chain([all]).map(row))
+    let heads = ["Kind", "Mutants", "Faulty", "Refuted", "Default tests"];
+    Table { heads, rows: kinds.chain([all]).map(row).collect() }
 }
 
-fn methods(report: &Report) -> String {
+/// The methods, with each random one after the covering one that it is as large as.
+pub fn in_pairs(report: &Report) -> impl Iterator<Item = &Method> {
+    report.methods.iter().sorted_by_key(|method| match method.setting {
+        Setting::Proof | Setting::Alone => (0, 0),
+        Setting::Covering { strength, length } | Setting::Random { strength, length } => {
+            (strength, length)
+        }
+    })
+}
+
+pub fn methods(report: &Report) -> Table<7> {
     let row = |method: &Method| {
         let [caught, with_rules_alone] = report.caught(method.setting).map(number);
         let has_statements = !matches!(method.setting, Setting::Proof | Setting::Alone);
@@ -83,26 +103,23 @@ fn methods(report: &Report) -> String {
             format!("{:.2} s", method.seconds),
         ]
     };
-    let in_pairs = report.methods.iter().sorted_by_key(|method| match method.setting {
-        Setting::Proof | Setting::Alone => (0, 0),
-        Setting::Covering { strength, length } | Setting::Random { strength, length } => {
-            (strength, length)
-        }
-    });
     let heads =
         ["Method", "Statements", "Runs", "Caught", "With rules alone", "Choosing", "Judging"];
-    let untried = report.untried.iter().map(|it| {
+    Table { heads, rows: in_pairs(report).map(row).collect() }
+}
+
+pub fn untried(report: &Report) -> impl Iterator<Item = String> {
+    report.untried.iter().map(|it| {
         let hint = if it.wanted {
             String::new()
         } else {
             format!("; `--length {}` asks for it", it.length)
         };
         format!(
-            "strength {}, from length {}, is not tried: {}{hint}\n",
+            "strength {}, from length {}, is not tried: {}{hint}",
             it.strength, it.length, it.reason
         )
-    });
-    table(heads, in_pairs.map(row)) + &untried.collect::<String>()
+    })
 }
 
 fn list<'a>(title: &str, mutants: impl Iterator<Item = &'a Mutant>) -> String {
@@ -113,7 +130,8 @@ fn list<'a>(title: &str, mutants: impl Iterator<Item = &'a Mutant>) -> String {
     if lines.is_empty() { lines } else { format!("{title}:\n{lines}") }
 }
 
-fn summary(report: &Report) -> String {
+/// Its last line is the verdict.
+pub fn summary(report: &Report) -> Vec<String> {
     let (figures, faulty) = (&report.specification, report.faulty().count());
     let mut lines = vec![format!(
         "{} of {}: {} faulty",
@@ -143,7 +161,10 @@ fn summary(report: &Report) -> String {
     lines.push(match report.status() {
         Status::Well => "ok: no proved mutant fails a test".into(),
         Status::Undecided => "undecided".into(),
-        Status::Errors | Status::Unusable => "failed".into(),
+        Status::Errors | Status::Unusable => {
+            let errors = report.findings.iter().filter(|it| it.severity == Severity::Error);
+            format!("failed: {}", count(errors.count() as u64, "error"))
+        }
     });
-    lines.join("\n") + "\n"
+    lines
 }

@@ -4,7 +4,7 @@
 pub mod check;
 pub mod cover;
 mod finding;
-mod html;
+pub mod html;
 mod junit;
 mod run;
 mod sarif;
@@ -17,7 +17,6 @@ pub use unread::Unread;
 
 use crate::arguments::Common;
 use crate::{Refusal, Status, output};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
 
@@ -50,13 +49,13 @@ pub trait Formats {
 }
 
 /// The results of a command that has `--shard`.
-pub trait Results: Formats + Serialize + DeserializeOwned {
+pub trait Results: Formats + DeserializeOwned {
     fn status(&self) -> Status;
 
     fn text(&self) -> String;
 
-    /// Drops what only `merge` and the other formats need, unless this is a shard.
-    fn trim(&mut self);
+    /// Unless this is a shard, it may drop what only `merge` and the other formats need.
+    fn json(&mut self) -> String;
 
     /// The whole run. `shards` are all of its shards, in order, and at least two.
     fn join(shards: Vec<Self>) -> Result<Self, String>;
@@ -85,8 +84,7 @@ impl Files {
     /// Writes the results and the files. One that cannot be written does not cost the others.
     pub fn write(&self, common: &Common, mut results: impl Results) -> Result<Status, Refusal> {
         let files = self.render(&results)?;
-        results.trim();
-        let text = if common.json { crate::json::text(&results) } else { results.text() };
+        let text = if common.json { results.json() } else { results.text() };
         let written = files.iter().map(|(path, text)| output::write_file(path, text));
         written.fold(output::write(common, &text), Result::and).map(|()| results.status())
     }

@@ -55,6 +55,12 @@ impl Run {
         self
     }
 
+    /// Records the rules with these indices as the only ones asked about, if there are any.
+    pub fn rules(self, spec: &spec::Spec, rules: &[usize]) -> Run {
+        let names: Vec<_> = rules.iter().map(|&rule| spec.rules[rule].name.as_str()).collect();
+        self.option("rule", (!names.is_empty()).then(|| names.join(", ")))
+    }
+
     /// The option as it would be typed, if it is set.
     pub fn typed(&self, name: &str) -> Option<String> {
         Some(match self.options.get(name)?.as_str() {

@@ -234,11 +234,12 @@ impl Results for Check {
         text::report(self)
     }
 
-    fn trim(&mut self) {
+    fn json(&mut self) -> String {
         if self.run.shard.is_none() {
             self.detail = None;
             self.findings.iter_mut().flat_map(|it| &mut it.tree).for_each(|it| it.position = None);
         }
+        crate::json::text(self)
     }
 
     fn join(shards: Vec<Check>) -> Result<Check, String> {

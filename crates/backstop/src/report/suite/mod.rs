@@ -172,10 +172,11 @@ impl Results for Suite {
         text::report(self)
     }
 
-    fn trim(&mut self) {
+    fn json(&mut self) -> String {
         if self.run.shard.is_none() {
             self.tests.iter_mut().for_each(|test| (test.seconds, test.output) = (None, None));
         }
+        crate::json::text(self)
     }
 
     fn join(shards: Vec<Suite>) -> Result<Suite, String> {
