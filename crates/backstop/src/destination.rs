@@ -68,6 +68,12 @@ pub fn make_folder(path: &Path) -> Result<(), Refusal> {
         .map_err(|error| unwritable(path, error))
 }
 
+/// Refuses a folder for results, which need not exist yet, if it could not be made or written in.
+pub fn check_folder(path: &Path) -> Result<(), Refusal> {
+    let nearest = path.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
+    probe(nearest).map_err(|error| unwritable(path, error))
+}
+
 pub fn unwritable(path: &Path, error: io::Error) -> Refusal {
     Refusal::Usage(format!("cannot write `{}`: {error}", path.display()))
 }

@@ -189,6 +189,7 @@ fn a_place_that_cannot_be_written_is_refused_before_the_work() {
     }
     assert_refused(&site, "test clean.burs --cc 'sh tool.sh' -o model.txt/kept", "cannot write");
     assert_refused(&site, &format!("{} {}", lines[0], "r".repeat(300)), "cannot write");
+    assert_refused(&site, "suite expand absent.tt -o model.txt/out", "cannot write");
     assert!(!site.path("ran").exists());
 
     assert_eq!(run(&site, "prove clean.burs --emit-smt out -o out/report").status, 0);

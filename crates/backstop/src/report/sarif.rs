@@ -20,6 +20,7 @@ fn meaning(kind: &str) -> &'static str {
         "gap" => "No rules cover a defined statement.",
         "unknown-instruction" => "The machine has no such instruction.",
         "live-flags" => "A rule may overwrite what an earlier operand relies on.",
+        "unstable-contract" => "A contract may not hold after a copy or a call.",
         "dead-rule" => "A rule is never the cheapest.",
         "overlap" => "Two rules apply to one tree at the same cost.",
         "vacuous" => "No defined tree meets a rule's conditions and contracts.",

@@ -4,7 +4,7 @@ use super::Expand;
 use crate::arguments::Common;
 use crate::output::{tell, warn};
 use crate::terminal::count;
-use crate::{Refusal, Status, json, output};
+use crate::{Refusal, Status, destination, json, output};
 use serde_json::json;
 use source::Sources;
 use suite::Config;
@@ -17,6 +17,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Expand) -> Result<S
             "name the output folder with `-o DIR`, or as `testdir` in the configuration".into(),
         )
     })?;
+    destination::check_folder(root)?;
     let expansion = suite::expand(sources, &options.templates, &config, common.seed)?;
     warn(&expansion.warnings, sources);
     if expansion.folders.is_empty() {
