@@ -10,7 +10,7 @@ use trial::{Catch, Variant};
 
 /// The solver's effort on a query. It is less than a rule gets, since a mutant that is hard to
 /// decide would take as long as a thousand others.
-const CONFLICTS: u32 = 2_000;
+const CONFLICTS: u32 = 12_000;
 
 /// How a mutant fared in some tests, which end at its first failure.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use trial::{Baseline, Statements};
 
 /// Unless a length is asked for, one that would add more statements than this is left out at
 /// strengths above the usual one.
-const MAX_STATEMENTS: usize = 50_000;
+const MAX_STATEMENTS: usize = 60_000;
 
 /// How statements are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,10 @@ pub(crate) fn choose(baseline: &Baseline, options: &Options) -> (Vec<Series>, Ve
                 covering.last().filter(|_| options.length.is_none() && strength > usual.strength);
             let expected = lower.and_then(|lower| expected_count(lower, &chosen, length));
             if expected.is_some_and(|count| count > MAX_STATEMENTS) {
-                return Err((format!("it would add over {MAX_STATEMENTS} statements"), false));
+                return Err((
+                    format!("it would add over {},000 statements", MAX_STATEMENTS / 1000),
+                    false,
+                ));
             }
             let too_large = |error: trial::TooLarge| (error.to_string(), options.length.is_some());
             let start = ProcessTime::now();

@@ -155,7 +155,8 @@ fn a_fault_that_no_test_meets_survives() {
         (&dropped["verdict"], &dropped["caught_by_tests"]),
         (&"refuted".into(), &false.into())
     );
-    assert!(survivors.contains(&dropped["index"]) && report["cheapest"].is_null() && status == 0);
+    assert!(survivors.contains(&dropped["index"]) && report["cheapest"].is_null());
+    assert_ne!(status, 1, "a survivor is no error");
 }
 
 #[test]

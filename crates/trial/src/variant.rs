@@ -60,9 +60,9 @@ impl<'a> Baseline<'a> {
     }
 
     /// Whether `edited` assembles at each edge of the conditions of the instance that it replaces,
-    /// which is given by its rule's index and its own.
+    /// which is given by its rule's index and its own; and with other registers too.
     pub fn assembles(&self, replaced: (usize, usize), edited: &Instance) -> bool {
-        let machine = &self.productions.spec.machine;
+        let (spec, machine) = (self.productions.spec, &self.productions.spec.machine);
         let takes = |registers: &[usize], numbers| {
             let lines = edited.path(numbers, registers).ok()?.lines.iter();
             let lines = lines.map(|line| spec::render(&line.pieces, machine, registers, numbers));
@@ -71,7 +71,13 @@ impl<'a> Baseline<'a> {
             code.ok()?.instructions.iter().try_for_each(|it| machine.form_taken(it, &[]).map(drop))
         };
         self.productions.all[self.of_instance(replaced)].iter().all(|production| {
-            production.pool.edges().all(|numbers| takes(&production.plain, numbers).is_some())
+            let Production { instance, pool, plain, .. } = &**production;
+            // A machine's first registers tend to have forms that its last lack.
+            let last = spec.allocatable.iter().skip(spec.allocatable.len() / 2).collect();
+            pool.edges().all(|numbers| takes(plain, numbers).is_some())
+                && instance
+                    .plain_assignment_in(spec, last)
+                    .is_none_or(|others| takes(&others, pool.edge(0)).is_some())
         })
     }
 
