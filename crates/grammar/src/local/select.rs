@@ -98,8 +98,7 @@ pub fn select(
         order.iter().take_while(in_time).for_each(|&tuple| selection.pursue(tuple));
         let [underived, shadowed] = match tuples.entries[order[0]].class {
             Class::Production => [PRODUCTION_EFFORT; 2],
-            Class::Path => [UNDERIVED_EFFORT, 1],
-            Class::Siblings => [UNDERIVED_EFFORT, 0],
+            Class::Path | Class::Siblings => [UNDERIVED_EFFORT, 1],
         };
         selection.persist(order, Fate::Undecided, underived * options.tries);
         selection.persist(order, Fate::Shadowed, shadowed * options.tries);
