@@ -79,21 +79,35 @@ pub enum Command {
     /// Make sentences that cover an ANTLR, ABNF or Bison grammar, and run them
     Grammar(Box<crate::grammar::Options>),
     /// Pushdown models in Remopla: shrink them, and check what is reachable
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  backstop model check model.rem --label error")]
     Model(crate::model::Command),
     /// C test suites: expand testgen2's templates, and run the tests
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  backstop suite expand *.tt --config tgen.cnf -o tests\n  backstop suite run tests --cc gcc"
+    )]
     Suite(crate::suite::Command),
     /// Join the JSON of shards into the results of the whole run
     Merge(crate::merge::Options),
     /// The machine descriptions
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  backstop machine check riscv64")]
     Machine(MachineCommand),
+    /// Write a small specification to start from
+    Init(crate::init::Options),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(backstop completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or with `-o DIR` write one for each command
+    #[command(
+        after_help = "Examples:\n  backstop man | man -l -\n  backstop man -o ~/.local/share/man/man1"
+    )]
+    Man,
 }
 
 #[derive(Subcommand)]
 pub enum MachineCommand {
     /// List the built-in machines
+    #[command(after_help = "Example:\n  backstop machine list --json")]
     List,
     /// Compare a description with the real assembler and processor
     Check(Box<crate::machine_check::Options>),

@@ -9,7 +9,7 @@ use spec::Spec;
 use std::path::Path;
 
 /// The name and the text of each back end in `specs/`.
-const BACK_ENDS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/back_ends.rs"));
+const BACK_ENDS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/specs.rs"));
 
 fn known_machines() -> String {
     format!("the machines are {}", machine::built_in().join(", "))
@@ -17,16 +17,41 @@ fn known_machines() -> String {
 
 pub fn machine(sources: &mut Sources, name: &Path) -> Result<Machine, Refusal> {
     Machine::load(sources, name).map_err(|error| match error {
-        LoadError::Unknown => {
-            Refusal::Usage(format!("unknown machine `{}`; {}", name.display(), known_machines()))
-        }
+        LoadError::Unknown => unknown_machine(&name.to_string_lossy()),
         LoadError::Unreadable(error) => unreadable(name, error),
         LoadError::Invalid(errors) => Refusal::Input(errors),
     })
 }
 
+pub fn unknown_machine(name: &str) -> Refusal {
+    let hint = suggestion(name, machine::built_in().collect_vec());
+    Refusal::Usage(format!("unknown machine `{name}`{hint}\n{}", known_machines()))
+}
+
+/// What to add to a message about `name`, if it looks like a slip for one of `known`.
+pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    source::nearest(name, known).map_or(String::new(), |near| format!("; did you mean `{near}`?"))
+}
+
 pub fn unreadable(path: &Path, error: std::io::Error) -> Refusal {
-    Refusal::Usage(format!("cannot read `{}`: {error}", path.display()))
+    unreadable_among(path, error, [])
+}
+
+/// Suggests the name of a file in the same folder, or one of `others`.
+fn unreadable_among<'a>(
+    path: &Path,
+    error: std::io::Error,
+    others: impl IntoIterator<Item = &'a str>,
+) -> Refusal {
+    let mut hint = String::new();
+    if error.kind() == std::io::ErrorKind::NotFound {
+        let entries = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let names = names.chain(others.into_iter().map(str::to_owned)).collect_vec();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        hint = suggestion(&name, names.iter().map(String::as_str));
+    }
+    Refusal::Usage(format!("cannot read `{}`: {error}{hint}", path.display()))
 }
 
 fn add_back_end(sources: &mut Sources, name: &str) -> Option<FileId> {
@@ -45,7 +70,9 @@ pub fn spec(sources: &mut Sources, input: &Input, needs_code: bool) -> Result<Sp
     let embedded = input.path.to_str().filter(|_| !input.path.is_file());
     let file = match embedded.and_then(|name| add_back_end(sources, name)) {
         Some(file) => file,
-        None => sources.read(&input.path).map_err(|error| unreadable(&input.path, error))?,
+        None => sources.read(&input.path).map_err(|error| {
+            unreadable_among(&input.path, error, BACK_ENDS.iter().map(|(name, _)| *name))
+        })?,
     };
     let machine = input.machine.as_deref().map(|name| machine(sources, name)).transpose()?;
     let is_lburg = input.path.extension().is_some_and(|extension| {
@@ -70,11 +97,8 @@ pub fn rules(spec: &Spec, names: &[String]) -> Result<Vec<usize>, Refusal> {
         let is_named =
             |rule: &spec::Rule| rule.name.replace(' ', "") == name.replace([' ', '\t'], "");
         spec.rules.iter().position(is_named).ok_or_else(|| {
-            let near = source::nearest(name, spec.rules.iter().map(|rule| rule.name.as_str()));
-            Refusal::Usage(format!(
-                "there is no rule `{name}`{}",
-                near.map_or(String::new(), |near| format!("; did you mean `{near}`?"))
-            ))
+            let hint = suggestion(name, spec.rules.iter().map(|rule| rule.name.as_str()));
+            Refusal::Usage(format!("there is no rule `{name}`{hint}"))
         })
     };
     Ok(names

@@ -7,6 +7,8 @@ mod compile;
 mod cover;
 mod destination;
 mod grammar;
+mod help;
+mod init;
 mod json;
 mod keep;
 mod load;
@@ -79,6 +81,9 @@ fn main() -> ExitCode {
             machine_check::run(sources, &common, options)
         }
         Command::Machine(MachineCommand::List) => list_machines(sources, &common),
+        Command::Init(options) => init::run(&common, options),
+        Command::Completions { shell } => help::completions(&common, *shell),
+        Command::Man => help::man(&common),
         Command::Merge(options) => merge::run(sources, &common, options),
         Command::Check { input, selection, proving, testing, files } => {
             check::run(sources, &common, input, files, Stages::Check(selection, proving, testing))

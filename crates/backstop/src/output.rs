@@ -60,6 +60,8 @@ pub fn refuse(refusal: &Refusal, sources: &Sources, common: &Common) {
     let text = match refusal {
         Refusal::Usage(message) => format!("error: {message}\n"),
         Refusal::Input(errors) => {
+            let is_told = errors.iter().any(|error| error.kind == "encoding");
+            warn(&sources.undecoded().filter(|_| !is_told).collect::<Vec<_>>(), sources);
             let shown: String = errors
                 .iter()
                 .take(MAX_SHOWN)

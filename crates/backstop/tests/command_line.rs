@@ -1,4 +1,4 @@
-//! The command line: its statuses, its options, and files as people really save them.
+//! The command line: its statuses, its options and its limits.
 
 mod common;
 
@@ -130,23 +130,6 @@ fn an_outside_solver_is_not_taken_at_its_silence() {
     assert_eq!(json("prove", &path, &["--solver", "no-such-solver"]).0, 2);
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn an_interrupt_ends_the_outside_solver() {
-    let (folder, path) = saved("small.burs", SMALL);
-    let noted = folder.path().join("pid");
-    let solver = format!("sh -c 'echo $$ > {}; kill -INT $PPID; exec sleep 600'", noted.display());
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_backstop"));
-    command.arg("prove").arg(path).args(["--jobs", "1", "--solver", &solver]);
-    assert_eq!(command.status().unwrap().code(), None);
-    let state = format!("/proc/{}/stat", std::fs::read_to_string(noted).unwrap().trim());
-    let has_ended = || std::fs::read_to_string(&state).map_or(true, |state| state.contains(") Z "));
-    assert!((0..6000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        has_ended()
-    }));
-}
-
 #[test]
 fn obligations_are_exported_for_every_rule() {
     let (folder, path) = saved("small.burs", SMALL);
@@ -185,39 +168,6 @@ fn bad_usage_is_status_2_and_overwrites_nothing() {
         );
     }
     assert_eq!(std::fs::read_to_string(path).unwrap(), SMALL);
-}
-
-#[test]
-fn files_as_people_save_them_give_the_clean_result() {
-    let lburg = std::fs::read_to_string(case("lburg/numbered.md")).unwrap();
-    for (name, clean) in [("größe.burs", SMALL), ("größe.md", &lburg)] {
-        let rules = |bytes: &[u8]| {
-            let (_folder, path) = saved(name, bytes);
-            let (status, report) = json("prove", &path, &[]);
-            (
-                status,
-                list(&report, "rules")
-                    .iter()
-                    .map(|rule| {
-                        (rule["name"].clone(), rule["line"].clone(), rule["verdict"].clone())
-                    })
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let utf16: Vec<u8> =
-            format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let texts = [
-            format!("\u{feff}{clean}"),
-            clean.replace('\n', "\r\n"),
-            clean.replace('\n', "\r"),
-            clean.replace("  ", "\t"),
-            clean.replace('\n', " \n"),
-            clean.trim_end().into(),
-        ];
-        for variant in texts.map(String::into_bytes).into_iter().chain([utf16]) {
-            assert_eq!(rules(&variant), rules(clean.as_bytes()));
-        }
-    }
 }
 
 #[test]

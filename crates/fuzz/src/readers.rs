@@ -1,6 +1,7 @@
 //! Every reader, and what must hold of whatever it accepts.
 
 use crate::{Reader, Verdict, project};
+use certificate::{Certificate, Checker};
 use formats::suite::Purpose;
 use formats::{Model, Rejection, acts, casa, dimacs, pict};
 use language::{Language, Weights};
@@ -64,6 +65,14 @@ pub const READERS: &[Reader] = &[
         read: program,
     },
     Reader {
+        name: "certificate",
+        files: &["a.cert", "a.s"],
+        seeds: &[
+            "crates/certificate/tests/version1/program.cert crates/certificate/tests/version1/program.s",
+        ],
+        read: compilation,
+    },
+    Reader {
         name: "pict",
         files: &["a.txt"],
         seeds: &[case!("formats/model.pict")],
@@ -103,7 +112,7 @@ pub const READERS: &[Reader] = &[
     Reader {
         name: "config",
         files: &["a.cnf"],
-        seeds: &["examples/c99/lp64.cnf"],
+        seeds: &[case!("formats/sizes.cnf")],
         read: |sources, paths| of_suite(suite::Config::read(sources, &paths[0])),
     },
     Reader {
@@ -184,6 +193,25 @@ fn program(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
     Ok(())
 }
 
+fn compilation(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
+    static GIVEN: LazyLock<(Sources, Spec, ir::Program)> = LazyLock::new(|| {
+        let (mut sources, folder) =
+            (Sources::default(), project("crates/certificate/tests/version1"));
+        let [rules, program] =
+            ["rules.burs", "program.ir"].map(|it| open(&mut sources, &folder.join(it)));
+        let spec = Spec::read_burs(&mut sources, rules, None).expect("it is a sample");
+        let listing = ir::Listing::read(&sources, program, spec.layout()).expect("it is a sample");
+        (sources, spec, listing.program)
+    });
+    let (given, spec, program) = &*GIVEN;
+    *sources = given.clone();
+    let [evidence, assembly] = [0, 1].map(|index| open(sources, &paths[index]));
+    let evidence =
+        Certificate::read(sources, evidence, spec, program).map_err(|error| vec![error])?;
+    let checker = Checker::new(spec).expect("it has an `abi`");
+    checker.check(program, sources.text(sources.whole(assembly)), &evidence).map_err(|_| Vec::new())
+}
+
 fn read_pict(sources: &Sources, file: FileId) -> Result<Model, Rejection> {
     pict::read(sources, file, &pict::Dialect::default())
 }
@@ -239,6 +267,5 @@ fn grammar(sources: &mut Sources, path: &Path) -> Result<Language, Vec<Diagnosti
 
 fn pushdown(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
     let file = open(sources, &paths[0]);
-    let model = remopla::read(sources, file, remopla::Format::of(&paths[0]), &[]);
-    model.map(drop).map_err(|error| vec![*error])
+    remopla::read(sources, file, remopla::Format::of(&paths[0]), &[]).map(drop)
 }

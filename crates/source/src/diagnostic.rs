@@ -8,6 +8,12 @@ use std::collections::HashSet;
 /// Longer lines are named but not quoted.
 const MAX_QUOTED_LINE: usize = 400;
 
+/// A line of a message is cut to twice this many bytes: its start and its end.
+const MAX_LINE_END: usize = 2000;
+
+/// Longer names get no suggestion, whose cost grows with the square of the length.
+const MAX_SUGGESTED: usize = 200;
+
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -178,9 +184,19 @@ impl Diagnostic {
         }
         let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };
         match term::emit_to_write_style(&mut buffer, &config, &sources.files, &diagnostic) {
-            Ok(()) => String::from_utf8_lossy(buffer.as_slice()).into_owned(),
+            Ok(()) => {
+                buffer.as_slice().split_inclusive(|&byte| byte == b'\n').map(clipped).collect()
+            }
             Err(_) => format!("{}: {}\n", self.severity.name(), self.message),
         }
+    }
+}
+
+fn clipped(line: &[u8]) -> String {
+    let text = String::from_utf8_lossy;
+    match line.len().checked_sub(MAX_LINE_END).filter(|&end| end > MAX_LINE_END) {
+        Some(end) => format!("{} … {}", text(&line[..MAX_LINE_END]), text(&line[end..])),
+        None => text(line).into_owned(),
     }
 }
 
@@ -192,6 +208,9 @@ fn on_long_line(sources: &Sources, span: Span) -> bool {
 
 /// The name in `known` that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if name.len() > MAX_SUGGESTED {
+        return None;
+    }
     let wanted = name.to_lowercase();
     let tolerance = name.len().div_ceil(3).min(name.len().saturating_sub(1));
     known

@@ -13,7 +13,7 @@ pub(crate) struct File {
     span: Span,
 }
 
-/// A [`File`] that has no place among the sources yet, and so can be read on any thread.
+/// A template's bytes. They have no place among the sources yet, and so can be read on any thread.
 pub(crate) struct Content {
     bytes: Vec<u8>,
     shown: String,
@@ -41,8 +41,11 @@ impl Content {
 }
 
 impl File {
+    /// Reads a file that is text, not bytes.
     pub fn read(sources: &mut Sources, path: &Path) -> io::Result<File> {
-        Ok(Content::read(path)?.enter(sources, path))
+        let file = sources.read(path)?;
+        let span = sources.whole(file);
+        Ok(File { bytes: sources.text(span).into(), span })
     }
 
     pub fn text(&self) -> Text<'_> {

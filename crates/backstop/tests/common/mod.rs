@@ -13,15 +13,34 @@ pub struct Run {
     pub errors: String,
 }
 
+pub const BACKSTOP: &str = env!("CARGO_BIN_EXE_backstop");
+
 pub fn backstop<S: AsRef<OsStr>>(arguments: impl IntoIterator<Item = S>) -> Run {
-    let done = Command::new(env!("CARGO_BIN_EXE_backstop")).args(arguments).output().unwrap();
+    backstop_in(Path::new("."), arguments)
+}
+
+pub fn backstop_in<S: AsRef<OsStr>>(folder: &Path, arguments: impl IntoIterator<Item = S>) -> Run {
+    finish(Command::new(BACKSTOP).args(arguments).current_dir(folder))
+}
+
+/// The cap is on address space, which only Linux enforces.
+pub fn backstop_within_4_gb(folder: &Path, arguments: impl Iterator<Item = String>) -> Run {
+    if !cfg!(target_os = "linux") {
+        return backstop_in(folder, arguments);
+    }
+    let capped = ["-c", r#"ulimit -v 4000000; exec "$0" "$@" --jobs 2"#, BACKSTOP];
+    finish(Command::new("sh").args(capped).args(arguments).current_dir(folder))
+}
+
+fn finish(command: &mut Command) -> Run {
+    let done = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     let run = Run {
-        status: done.status.code().unwrap(),
+        status: done.status.code().unwrap_or(i32::MAX),
         output: text(done.stdout),
         errors: text(done.stderr),
     };
-    assert!(run.status <= 3, "{}", run.errors);
+    assert!(run.status <= 3, "{command:?}: {}", run.errors);
     run
 }
 
@@ -61,6 +80,14 @@ pub fn cases(folder: &str) -> Vec<PathBuf> {
     paths.sort();
     assert!(!paths.is_empty());
     paths
+}
+
+/// Every file at or below `path` that is not hidden.
+pub fn files_below(path: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(path).into_iter().flatten().map(Result::unwrap);
+    let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let below = shown.flat_map(|entry| files_below(&entry.path()));
+    below.chain(path.is_file().then(|| path.to_owned())).collect()
 }
 
 /// Checks that proofs alone, and tests alone, give each rule the verdict that `expected` says.

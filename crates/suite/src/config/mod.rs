@@ -148,6 +148,9 @@ fn table(value: &Value) -> Result<&[(Key, Value)], Diagnostic> {
 
 fn scalar(value: &Value) -> Result<&str, Diagnostic> {
     match &value.data {
+        Data::Scalar(text) if text.contains(char::REPLACEMENT_CHARACTER) => {
+            Err(Diagnostic::encoding(value.span))
+        }
         Data::Scalar(text) => Ok(text),
         _ => Err(Diagnostic::mistyped(value.span, "expected a string or a number")),
     }
