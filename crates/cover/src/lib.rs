@@ -23,6 +23,7 @@
 mod budget;
 mod construct;
 mod consult;
+mod crowd;
 mod curve;
 mod formulas;
 mod gains;

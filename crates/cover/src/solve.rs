@@ -5,6 +5,7 @@ use std::time::Instant;
 use fastrand::Rng;
 use itertools::Itertools;
 
+use crate::crowd::Crowd;
 use crate::formulas::{Clauses, Explainer, Literal, Rules, Solver, holds};
 use crate::methods::{Start, Task};
 use crate::parts::{Part, part_of, split, value_weights};
@@ -23,6 +24,9 @@ struct Seed {
 /// the weightiest rows first.
 pub fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Error> {
     problem.check()?;
+    if let Some(crowd) = Crowd::find(problem, settings) {
+        return crowd.solve(problem, settings);
+    }
     let (clauses, parts) = (Clauses::new(problem), split(problem));
     let (seeds, broken_seeds) = place_seeds(problem, &clauses, &parts, settings)?;
     let spaces = parts.iter().map(|it| Space::new(&problem.sizes, &it.groups)).collect_vec();

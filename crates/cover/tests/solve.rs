@@ -278,3 +278,28 @@ fn refuses_what_is_too_large_or_malformed() {
     let settings = Settings { method: Method::Bdd, ..Settings::default() };
     assert!(matches!(solve(&Problem::new(vec![2; 1100], 2), &settings), Err(Error::Unsuited(_))));
 }
+
+/// The random formulas name only the first few values, so the added ones are a crowd.
+#[test]
+fn a_crowd_of_alike_values_is_covered() {
+    let mut rng = Rng::with_seed(1);
+    let small = std::iter::repeat_with(|| random_problem(&mut rng));
+    let mut solved = 0;
+    for mut problem in small.filter(|it| it.sizes.len() <= 3).take(30) {
+        problem.sizes[0] = 1100;
+        problem.negatives.push(Setting { parameter: 0, value: 700 });
+        let Ok(solution) = solve(&problem, &Settings::default()) else {
+            assert!(valid_rows(&problem).is_empty());
+            continue;
+        };
+        let required = covered(&problem, &valid_rows(&problem));
+        assert_eq!(covered(&problem, &solution.rows), required, "{problem:?}");
+        assert!(verify(&problem, &solution.rows).invalid.is_empty(), "{problem:?}");
+        assert_eq!(solution.required, required.len() as u64);
+        assert!(solution.lower_bound <= solution.rows.len());
+        solved += 1;
+    }
+    assert!(solved > 15);
+    let solution = solve(&Problem::new(vec![3, 50_000, 2], 2), &Settings::default()).unwrap();
+    assert_eq!((solution.rows.len(), solution.lower_bound), (150_000, 150_000));
+}
