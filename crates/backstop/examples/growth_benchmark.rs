@@ -1,0 +1,136 @@
+//! The processor time and memory of commands on a usual input, and on ten times as much.
+//!
+//! `cargo build --release && cargo run --release --example growth_benchmark [WORD]` measures the
+//! rows that have WORD. It needs GNU time, gcc and tcc.
+
+mod measure;
+
+use itertools::Itertools;
+use measure::{Outcome, backstop, cost};
+use process::Scratch;
+
+/// An input of some size, and the commands that take it in turn.
+struct Job {
+    what: &'static str,
+    usual: usize,
+    file: &'static str,
+    text: fn(usize) -> String,
+    /// One that starts with `(` only prepares for the next.
+    commands: &'static [&'static str],
+}
+
+const JOBS: &[Job] = &[
+    Job {
+        what: "rules",
+        usual: 100,
+        file: "a.burs",
+        text: rules,
+        commands: &[
+            "lint a.burs",
+            "prove a.burs",
+            "prove a.burs --html a.html --junit a.xml --sarif a.sarif",
+            "(prove a.burs --json --shard 1/2 -o 1.json",
+            "(prove a.burs --json --shard 2/2 -o 2.json",
+            "merge 1.json 2.json",
+            "test a.burs --strength 1",
+            "test a.burs --strength 1 --cc tcc",
+            "check a.burs",
+        ],
+    },
+    Job {
+        what: "instructions",
+        usual: 100,
+        file: "a.isa",
+        text: instructions,
+        commands: &["machine check a.isa --cc riscv64-linux-gnu-gcc --run qemu-riscv64"],
+    },
+    Job {
+        what: "parameters",
+        usual: 50,
+        file: "a.txt",
+        text: parameters,
+        commands: &["cover a.txt -o a.csv", "cover a.txt --verify a.csv"],
+    },
+    Job {
+        what: "values of one parameter",
+        usual: 2000,
+        file: "a.txt",
+        text: |count| format!("Id: {}\n{}", (0..count).join(", "), parameters(5)),
+        commands: &["cover a.txt"],
+    },
+    Job {
+        what: "tests",
+        usual: 2000,
+        file: "a.tt",
+        text: template,
+        commands: &["suite expand a.tt -o tests", "suite run tests --cc tcc --batch"],
+    },
+];
+
+/// A rule for each of many constants, any of which can stand under any other.
+fn rules(count: usize) -> String {
+    let operators = [("Plus", "addiw"), ("And", "andi"), ("Or", "ori"), ("Xor", "xori")];
+    let rule = |(number, (operator, mnemonic))| {
+        format!(
+            "rule r{number}: {operator}(a: reg, c: Const) -> d: reg  when c == {number}  \
+             cost 0  emit \"{mnemonic} {{d}}, {{a}}, {{c}}\"\n"
+        )
+    };
+    let general = operators[1..].iter().map(|(operator, mnemonic)| {
+        let mnemonic = mnemonic.trim_end_matches('i');
+        format!("rule {mnemonic}: {operator}(a: reg, b: reg) -> d: reg  emit \"{mnemonic} {{d}}, {{a}}, {{b}}\"\n")
+    });
+    let special = operators.into_iter().cycle().take(count).enumerate().map(rule);
+    include_str!("../starters/riscv64.burs").to_owned() + &general.chain(special).join("")
+}
+
+/// RV64, and as many more forms.
+fn instructions(count: usize) -> String {
+    let form = |number| {
+        format!("instruction \"xori {{d: x}}, {{a: x}}, 0+{number}\" {{ d = a ^ {number} }}\n")
+    };
+    "include \"riscv64.isa\"\n".to_owned() + &(0..count).map(form).join("")
+}
+
+fn parameters(count: usize) -> String {
+    let constraint = |at| format!("IF [P{at}] = 1 THEN [P{}] <> 2;\n", at + 1);
+    let constraints = (0..count - 1).step_by(5).map(constraint);
+    (0..count).map(|at| format!("P{at}: 1, 2, 3, 4\n")).chain(constraints).collect()
+}
+
+fn template(count: usize) -> String {
+    let file = |at| {
+        format!(
+            "@dir d{at}\n@file t?????.c $t([{}]) @ok 1 @ok_ @file_\n@dir_\n",
+            (0..100).join(", ")
+        )
+    };
+    "@def $t($N)\n#include <stdio.h>\n\
+     int main(void) { volatile int n = $N; printf(n == $N ? \"@OK@\\n\" : \"@NG@\\n\"); return 0; }\n@def_\n"
+        .to_owned()
+        + &(0..count / 100).map(file).join("")
+}
+
+fn main() -> Outcome<()> {
+    let word = std::env::args().nth(1).unwrap_or_default();
+    println!("| Command | Usual input | Usual | Ten times |\n|---|---|--:|--:|");
+    for job in JOBS {
+        let folders = [Scratch::new()?, Scratch::new()?];
+        for (folder, times) in folders.iter().zip([1, 10]) {
+            std::fs::write(folder.path().join(job.file), (job.text)(job.usual * times))?;
+        }
+        for line in job.commands.iter().filter(|it| job.what.contains(&word) || it.contains(&word))
+        {
+            let command = backstop().args(line.trim_start_matches('(').split(' '));
+            let [usual, larger] = folders.each_ref().map(|folder| {
+                std::env::set_current_dir(folder.path())?;
+                cost(&command)
+            });
+            let (usual, larger) = (usual?, larger?);
+            if !line.starts_with('(') {
+                println!("| `{line}` | {} {} | {usual} | {larger} |", job.usual, job.what);
+            }
+        }
+    }
+    Ok(())
+}
