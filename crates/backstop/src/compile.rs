@@ -1,7 +1,7 @@
 //! `backstop compile`: a program's text to assembly.
 
 use crate::arguments::{Common, Input};
-use crate::{Refusal, Status, json, load, output, verify};
+use crate::{Refusal, Status, destination, json, load, output, verify};
 use codegen::{Explanation, Generator, Problem};
 use ir::{Listing, Names};
 use serde_json::json;
@@ -35,10 +35,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     // Freeing these would take a good part of a small program's time, and the process ends anyway.
     let spec = &*ManuallyDrop::new(load::spec(sources, &options.input, true)?);
     let listing = &*ManuallyDrop::new(program(sources, &options.program, spec)?);
-    output::check_destination(common, sources)?;
-    if let Some(path) = &options.certificate {
-        check_second_destination(path, common, sources)?;
-    }
+    destination::check(common, options.certificate.as_deref(), sources)?;
     let at_fault = |error| vec![finding(spec, listing, &error)];
     let texts = if options.explain {
         let explanations = codegen::explain(spec, &listing.program).map_err(at_fault);
@@ -73,26 +70,6 @@ pub fn program(sources: &mut Sources, path: &Path, spec: &Spec) -> Result<Listin
     let file = sources.read_up_to(path, ir::MAX_PROGRAM_BYTES);
     let file = file.map_err(|error| load::unreadable(path, error))?;
     Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)
-}
-
-/// Refuses to write a certificate over an input, or where the assembly goes.
-fn check_second_destination(
-    path: &Path,
-    common: &Common,
-    sources: &Sources,
-) -> Result<(), Refusal> {
-    output::check_destination(&Common { output: Some(path.into()), ..common.clone() }, sources)?;
-    // Neither file need exist yet, but both folders must, or one file would be written alone.
-    let resolved = |path: &Path| {
-        let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let whole =
-            whole.and_then(|it| Some(it.parent()?.canonicalize().ok()?.join(it.file_name()?)));
-        whole.ok_or_else(|| Refusal::Usage(format!("there is no folder for `{}`", path.display())))
-    };
-    if common.output.as_deref().map(resolved).transpose()? == Some(resolved(path)?) {
-        return Err(Refusal::Usage("`-o` and `--certificate` name one file".into()));
-    }
-    Ok(())
 }
 
 /// The assembly, and the certificate's text if that is wanted.

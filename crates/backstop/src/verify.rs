@@ -7,7 +7,7 @@ use crate::{Refusal, Status, compile, json, load, output};
 use certificate::{Certificate, Checker, Fault};
 use ir::Listing;
 use itertools::Itertools;
-use prove::{Proof, Verdict};
+use prove::Proof;
 use serde_json::json;
 use source::{Diagnostic, FileId, Severity, Sources};
 use spec::Spec;
@@ -63,6 +63,8 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
             let prove = |done: &(dyn Fn() + Sync)| prove::prove(spec, &rules, options, done);
             let proofs = with_bar("proving", rules.len(), prove);
             let findings = proofs.iter().filter_map(|proof| proof.finding.clone());
+            // The checker lets a copy carry an operand's contract to another register.
+            let findings = findings.chain(lint::unstable_contracts(spec));
             let findings = findings.sorted_by_key(|finding| finding.severity).collect();
             Report { spec, proofs: Some(proofs), findings }
         }
@@ -106,10 +108,10 @@ fn check(
 
 impl Report<'_> {
     fn status(&self) -> Status {
-        match self.proofs.as_ref().map(|all| all.iter().map(|proof| proof.verdict).max()) {
-            None | Some(Some(Verdict::Refuted)) => Status::Errors,
-            Some(Some(Verdict::Skipped | Verdict::Unknown)) => Status::Undecided,
-            Some(Some(Verdict::Proved | Verdict::Vacuous) | None) => Status::Well,
+        match self.findings.iter().map(|finding| finding.severity).max() {
+            Some(Severity::Error) => Status::Errors,
+            Some(Severity::Undecided) => Status::Undecided,
+            _ => Status::Well,
         }
     }
 
@@ -123,8 +125,8 @@ impl Report<'_> {
         let verdicts = verdicts.map(|(count, verdict)| format!("{count} {}", verdict.name()));
         let ending = match self.status() {
             Status::Well => "verified: the assembly does what the program does",
-            Status::Undecided => "undecided: not every rule that it uses is proved",
-            _ => "refused: it uses a wrong rule",
+            Status::Undecided => "undecided: not all that it rests on is proved",
+            _ => "refused: it rests on an error in the specification",
         };
         format!(
             "{findings}check  the assembly is the program's, by these rules\nprove  {}: {}\n{ending}\n",
