@@ -130,6 +130,14 @@ fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator)
     Ok(())
 }
 
+/// The seconds of processor time that one run takes, to the millisecond.
+fn processor_time(command: &process::Command) -> Outcome<f64> {
+    let script = "LC_ALL=C TIMEFORMAT='%3U %3S'; { time \"$@\"; } 2>&1";
+    let timed = process::Command::new("bash").args(["-c", script, "bash", command.program()]);
+    let figures = output(timed.args(command.arguments()))?;
+    Ok(figures.split_whitespace().map(str::parse::<f64>).sum::<Result<_, _>>()?)
+}
+
 /// The whole command without the checker and with it, by turns.
 fn checking(ours: &Compiled) -> Outcome<()> {
     println!(
@@ -146,15 +154,13 @@ fn checking(ours: &Compiled) -> Outcome<()> {
             let commands = [checked.clone().arg("--unchecked"), checked];
             let mut least = [f64::INFINITY; 2];
             for (side, command) in commands.iter().enumerate().cycle().take(10) {
-                let start = Instant::now();
-                output(command.clone())?;
-                least[side] = least[side].min(start.elapsed().as_secs_f64());
+                least[side] = least[side].min(processor_time(command)?);
             }
             sums = [0, 1].map(|side| sums[side] + least[side] * 1e3);
         }
         let [unchecked, checked] = sums;
         let added = (checked / unchecked - 1.0) * 100.0;
-        println!("| {name} | {statements} | {unchecked:.1} ms | {checked:.1} ms | {added:.0}% |");
+        println!("| {name} | {statements} | {unchecked:.0} ms | {checked:.0} ms | {added:.0}% |");
     }
     Ok(())
 }

@@ -116,8 +116,9 @@ fn only_the_rules_used_are_proved_and_each_must_be() {
 #[test]
 fn a_contract_that_a_copy_could_break_is_no_pass() {
     let folder = Folder::new();
-    let shape = "shape either(a: register, b: register)  holds value == (same(a, b) ? a : b)";
-    folder.replace("rules.burs", "variables in", &format!("{shape}\nvariables in"));
+    let contract = "nonterminal either: address
+        shape(a: register, b: register)  holds value == (same(a, b) ? a : b)";
+    folder.replace("rules.burs", "variables in", &format!("{contract}\nvariables in"));
     let (status, report) = folder.report(&[]);
     assert_eq!((status, &list(&report, "findings")[0]["kind"]), (1, &"unstable-contract".into()));
 }

@@ -32,6 +32,13 @@ impl Case {
     /// The index of the path that the rule takes, if it applies.
     #[inline]
     pub fn path(&self, known: &Known, at: usize) -> Checked<usize> {
+        match &known.memo {
+            Some(memo) => memo.path(self.numbers[0], || self.find_path(known, at)),
+            None => self.find_path(known, at),
+        }
+    }
+
+    fn find_path(&self, known: &Known, at: usize) -> Checked<usize> {
         for given in &known.given {
             let message = "the rule is not proved for this offset, size or label";
             require(self.value(given, at)? != 0, at, message)?;

@@ -59,8 +59,11 @@ impl Walk<'_, '_> {
             }
             known.push(each);
         }
-        let mut matcher =
-            Matcher { spec: rules.spec, uncovered: SmallVec::new(), subtrees: SmallVec::new() };
+        let mut matcher = Matcher {
+            spec: rules.spec,
+            uncovered: Vec::with_capacity(16),
+            subtrees: Vec::with_capacity(16),
+        };
         matcher.uncovered.push(stand_in(tree, rules.spec.layout()));
         for each in known[..length].iter().rev().filter(|each| each.purpose == Purpose::Covers) {
             if matcher.cover(each.instance, &mut self.leaves).is_none() {
@@ -84,19 +87,22 @@ impl Walk<'_, '_> {
 struct Matcher<'t> {
     spec: &'t Spec,
     /// The subtrees that are still to be covered, the next one last.
-    uncovered: SmallVec<[&'t Tree; 16]>,
+    uncovered: Vec<&'t Tree>,
     /// The subtree under each node of the pattern that is being matched.
-    subtrees: SmallVec<[Option<&'t Tree>; 8]>,
+    subtrees: Vec<Option<&'t Tree>>,
 }
 
 impl Matcher<'_> {
     /// Matches a pattern with the next subtree, and puts those of its operands in that one's place.
     /// The numbers of its leaves are added to `leaves`, the first last.
     fn cover(&mut self, instance: &Instance, leaves: &mut Vec<i128>) -> Option<()> {
+        if instance.is_chain() {
+            return self.uncovered.last().map(drop);
+        }
         let (root, first) = (self.uncovered.pop()?, self.uncovered.len());
-        instance.operands.iter().for_each(|_| self.uncovered.push(root));
+        self.uncovered.resize(first + instance.operands.len(), root);
         self.subtrees.clear();
-        (1..instance.nodes.len()).for_each(|_| self.subtrees.push(None));
+        self.subtrees.resize(instance.nodes.len() - 1, None);
         self.subtrees.push(Some(root));
         let (subtrees, uncovered) = (&mut self.subtrees[..], &mut self.uncovered[first..]);
         for (index, node) in instance.nodes.iter().enumerate().rev() {

@@ -27,6 +27,7 @@ mod evidence;
 mod fault;
 mod file;
 mod frame;
+mod memo;
 mod rules;
 mod text;
 mod values;

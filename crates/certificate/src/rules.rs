@@ -1,6 +1,7 @@
 //! What the checker needs to know of a specification, worked out when it is first needed.
 
 use crate::InstanceId;
+use crate::memo::Memo;
 use formula::Int;
 use machine::RegisterSet;
 use spec::{Abi, ContractId, Instance, Node, NumberKind, Purpose, Role, Spec};
@@ -34,6 +35,8 @@ pub(crate) struct Known<'a> {
     pub written: Vec<usize>,
     /// What else it may change. What a rule for linkage does to the stack pointer is proved.
     pub clobbers: Vec<usize>,
+    /// It has one if its path depends on one number alone.
+    pub memo: Option<Memo>,
     stand_ins: OnceLock<Option<StandIns>>,
 }
 
@@ -104,6 +107,7 @@ impl<'a> Known<'a> {
         };
         let spelled = with(Role::Temp).next().map(|_| instance.spelled_registers(spec));
         let length = |line: &spec::Line| spec.machine.count_instructions(&line.outline()) as u64;
+        let minds_registers = instance.paths.iter().any(spec::Path::depends_on_registers);
         let is_leaf = |node: &&Node| matches!(node, Node::Leaf(..) | Node::Variable(_));
         let stack = spec.frame.filter(|_| purpose == Purpose::Linkage).into_iter().collect();
         Known {
@@ -116,6 +120,7 @@ impl<'a> Known<'a> {
             leaves: instance.nodes.iter().filter(is_leaf).cloned().collect(),
             written: with(Role::Output).chain(with(Role::Temp)).collect(),
             clobbers: changeable(spec, instance.clobbers - stack),
+            memo: (instance.numbers.len() == 1 && !minds_registers).then(Memo::new),
             stand_ins: OnceLock::new(),
         }
     }

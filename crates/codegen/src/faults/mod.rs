@@ -2,7 +2,7 @@
 //!
 //! Faults are planted in the selector's input, in the allocator's output, and in the text. An
 //! emulator runs each result beside the interpreter, and the checker must refuse all that differ.
-//! `CORRUPTIONS=5000 cargo test -p backstop-codegen --lib -- --nocapture` finds that many for each
+//! `CORRUPTIONS=1000 cargo test -p backstop-codegen --lib -- --nocapture` finds that many for each
 //! back end, and prints the counts.
 
 mod judge;
