@@ -17,6 +17,7 @@ const FORMATS: &str = "
     crates/certificate/tests/version1/program.ir     compile rules.burs {}
     crates/certificate/tests/version1/program.cert   verify rules.burs program.ir program.s --certificate {}
     crates/certificate/tests/version1/program.s      verify rules.burs program.ir {} --certificate program.cert
+    crates/backstop/tests/cases/kept/version1.tests  test rules.burs --length 3 --keep {}
     model.pict                                       cover {}
     model.acts                                       cover {}
     casa.model                                       cover {} --from casa --constraints casa.constraints

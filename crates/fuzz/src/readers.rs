@@ -73,6 +73,12 @@ pub const READERS: &[Reader] = &[
         read: compilation,
     },
     Reader {
+        name: "kept",
+        files: &["a.tests"],
+        seeds: &[case!("kept/version1.tests")],
+        read: kept,
+    },
+    Reader {
         name: "pict",
         files: &["a.txt"],
         seeds: &[case!("formats/model.pict")],
@@ -193,14 +199,26 @@ fn program(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
     Ok(())
 }
 
+/// A specification that is read once, and the sources that it points into.
+fn sample(path: &str) -> (Sources, Spec) {
+    let mut sources = Sources::default();
+    let file = open(&mut sources, &project(path));
+    let spec = Spec::read_burs(&mut sources, file, None).expect("it is a sample");
+    (sources, spec)
+}
+
+fn kept(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
+    static GIVEN: LazyLock<(Sources, Spec)> = LazyLock::new(|| sample(case!("kept/rules.burs")));
+    *sources = GIVEN.0.clone();
+    let file = open(sources, &paths[0]);
+    trial::Stored::read(sources, file, &GIVEN.1).map(drop)
+}
+
 fn compilation(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
     static GIVEN: LazyLock<(Sources, Spec, ir::Program)> = LazyLock::new(|| {
-        let (mut sources, folder) =
-            (Sources::default(), project("crates/certificate/tests/version1"));
-        let [rules, program] =
-            ["rules.burs", "program.ir"].map(|it| open(&mut sources, &folder.join(it)));
-        let spec = Spec::read_burs(&mut sources, rules, None).expect("it is a sample");
-        let listing = ir::Listing::read(&sources, program, spec.layout()).expect("it is a sample");
+        let (mut sources, spec) = sample("crates/certificate/tests/version1/rules.burs");
+        let file = open(&mut sources, &project("crates/certificate/tests/version1/program.ir"));
+        let listing = ir::Listing::read(&sources, file, spec.layout()).expect("it is a sample");
         (sources, spec, listing.program)
     });
     let (given, spec, program) = &*GIVEN;

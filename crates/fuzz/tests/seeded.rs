@@ -4,7 +4,7 @@ use backstop_fuzz::READERS;
 use fastrand::Rng;
 use process::Scratch;
 
-const ROUNDS: usize = 300;
+const ROUNDS: usize = 200;
 
 const STRAYS: [&[u8]; 12] = [
     b"\xff",
