@@ -2,8 +2,8 @@
 //!
 //! A page's blocks are taken in order, in a folder that has `examples` and `specs`:
 //!
-//! - `sh`: each line is run, and must exit with 0 or as its comment `# exit N` says. A line that
-//!   starts with `cargo` is not run, but the example or test that it names must exist.
+//! - `sh`: each line is run, and must exit with 0 or as its comment `# exit N` says. Builds are
+//!   left to `.ci/run`: `make`, and `cargo`, but the example or test that that names must exist.
 //! - `console`: the same for each line after `$ `, whose output follows it. `…` stands for any text.
 //! - `LANGUAGE file=NAME` is saved. `diff file=NAME` replaces its `-` lines, or else is added.
 //! - `text` is for commands that need files from elsewhere.
@@ -102,7 +102,7 @@ fn follow(label: &str, text: &str, folder: &Path) {
             for line in text.replace("\\\n", "").lines() {
                 if line.starts_with("cargo ") {
                     assert_targets_exist(line);
-                } else {
+                } else if !line.starts_with("make ") {
                     run(line, folder);
                 }
             }
