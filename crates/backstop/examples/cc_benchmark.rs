@@ -4,44 +4,36 @@
 //!
 //! It needs Linux, gcc, and Debian's `csmith` and `libcsmith-dev`.
 
+mod measure;
+
 use itertools::Itertools;
+use measure::{Outcome, children_seconds};
 use process::{Command, Finished};
 use std::collections::BTreeSet;
-use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const COMPILING: Duration = Duration::from_secs(60);
 /// Some of Csmith's programs do not end. One that gcc's code runs for longer is passed over.
 const RUNNING: Duration = Duration::from_millis(250);
 
-/// The processor time of all children so far, in seconds.
-fn spent() -> Result<f64> {
-    let status = std::fs::read_to_string("/proc/self/stat")?;
-    let fields = status.rsplit(')').next().unwrap_or_default().split_whitespace();
-    let ticks: Vec<f64> = fields.skip(13).take(2).map(str::parse).try_collect()?;
-    Ok(ticks.iter().sum::<f64>() / 100.0)
-}
-
 /// Calls `round` with each seed until `seconds` are spent, and prints the faults that it names.
-fn measure(
+fn search(
     title: &str,
     seconds: f64,
-    mut round: impl FnMut(u64) -> Result<Vec<String>>,
-) -> Result<()> {
-    let (start, mut first, mut faults, mut rounds) = (spent()?, None, Vec::new(), 0);
-    while spent()? - start < seconds {
+    mut round: impl FnMut(u64) -> Outcome<Vec<String>>,
+) -> Outcome<()> {
+    let (start, mut first, mut faults, mut rounds) = (children_seconds(), None, Vec::new(), 0);
+    while children_seconds() - start < seconds {
         faults.extend(round(rounds)?);
         rounds += 1;
-        first = first.or((!faults.is_empty()).then_some(spent()? - start));
+        first = first.or((!faults.is_empty()).then_some(children_seconds() - start));
     }
     let first = first.map_or("none".into(), |first| format!("after {first:.1} s"));
     let kinds: BTreeSet<_> = faults.iter().collect();
     println!(
         "  {title}: {rounds} rounds in {:.0} s; first fault {first}; {} reports, {} distinct",
-        spent()? - start,
+        children_seconds() - start,
         faults.len(),
         kinds.len()
     );
@@ -50,11 +42,10 @@ fn measure(
 }
 
 /// One default run. Each fault is named by its shrunk statement.
-fn backstop(spec: &str, compiler: &Command, seed: u64) -> Result<Vec<String>> {
-    let binary = std::env::current_exe()?.with_file_name("../backstop");
+fn backstop(spec: &str, compiler: &Command, seed: u64) -> Outcome<Vec<String>> {
     let arguments =
         ["test", spec, "--json", "--cc", &compiler.to_string(), "--seed", &seed.to_string()];
-    let run = Command::new(binary.to_string_lossy()).args(arguments).output_cap(1 << 26);
+    let run = measure::backstop().args(arguments).output_cap(1 << 26);
     let finished = run.execute(Duration::from_secs(3600))?;
     let report: serde_json::Value = serde_json::from_str(&finished.output)?;
     let findings = report["findings"].as_array().filter(|_| report["faults"].is_array());
@@ -63,7 +54,7 @@ fn backstop(spec: &str, compiler: &Command, seed: u64) -> Result<Vec<String>> {
 }
 
 /// One program, with gcc as the oracle. Nothing shrinks it, so a fault is named by its symptom.
-fn csmith(folder: &Path, compiler: &Command, seed: u64) -> Result<Vec<String>> {
+fn csmith(folder: &Path, compiler: &Command, seed: u64) -> Outcome<Vec<String>> {
     let run = |command: Command, limit| command.in_folder(folder).execute(limit);
     let made =
         run(Command::new("csmith").args(["--seed", &seed.to_string(), "-o", "a.c"]), COMPILING)?;
@@ -89,7 +80,7 @@ fn csmith(folder: &Path, compiler: &Command, seed: u64) -> Result<Vec<String>> {
     })
 }
 
-fn main() -> Result<()> {
+fn main() -> Outcome<()> {
     let arguments = std::env::args().collect_vec();
     let [_, spec, seconds, compilers @ ..] = &arguments[..] else {
         return Err("usage: cc_benchmark SPEC SECONDS CC…".into());
@@ -98,8 +89,8 @@ fn main() -> Result<()> {
     for compiler in compilers {
         println!("{compiler}");
         let compiler: Command = compiler.parse()?;
-        measure("Backstop", seconds.parse()?, |seed| backstop(spec, &compiler, seed))?;
-        measure("Csmith", seconds.parse()?, |seed| csmith(folder.path(), &compiler, seed))?;
+        search("Backstop", seconds.parse()?, |seed| backstop(spec, &compiler, seed))?;
+        search("Csmith", seconds.parse()?, |seed| csmith(folder.path(), &compiler, seed))?;
     }
     Ok(())
 }

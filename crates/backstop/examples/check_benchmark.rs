@@ -2,21 +2,18 @@
 //!
 //! `cargo run --release --example check_benchmark -- SPEC [Z3]`
 
+mod measure;
+
+use measure::{Outcome, timed};
 use rayon::prelude::*;
 use spec::Spec;
-use std::error::Error;
 use std::io::Write;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The outside solver's time for each obligation.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let start = Instant::now();
-    (work(), start.elapsed().as_secs_f64())
-}
-
-fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
+fn main() -> Outcome<()> {
     let mut arguments = std::env::args().skip(1);
     let path = arguments.next().ok_or("usage: check_benchmark SPEC [Z3]")?;
     let solver: process::Command = arguments.next().as_deref().unwrap_or("z3").parse()?;
@@ -44,7 +41,7 @@ fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
     Ok(())
 }
 
-fn proving(spec: &Spec, solver: &process::Command) -> Result<(), Box<dyn Error + Send + Sync>> {
+fn proving(spec: &Spec, solver: &process::Command) -> Outcome<()> {
     let prove = |rules: &[usize], export| {
         prove::prove(spec, rules, prove::Options { time: None, export }, &|| ())
     };

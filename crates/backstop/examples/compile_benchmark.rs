@@ -4,25 +4,23 @@
 //!
 //! `--compiling`, `--running`, `--checking` and `--verifying` each ask for one table alone.
 
+mod measure;
 #[path = "../tests/programs_support/mod.rs"]
 mod programs_support;
 
 use ir::random::Size;
+use measure::{Outcome, backstop, cost_with_exit, processor_seconds, timed};
 use programs_support::linked::{Compiled, Route, ThroughC, assert_none, output, text, write};
 use programs_support::{Case, LAYOUT, example_paths, examples, read};
-use std::error::Error;
-use std::path::Path;
-use std::time::Instant;
-
-type Outcome<T> = Result<T, Box<dyn Error>>;
+use std::path::{Path, PathBuf};
 
 /// The least time of up to five runs, in seconds. Slow work is run fewer times.
 fn fastest(mut work: impl FnMut() -> Outcome<()>) -> Outcome<f64> {
     let mut times = Vec::new();
     while times.len() < 5 && times.iter().sum::<f64>() < 1.0 {
-        let start = Instant::now();
-        work()?;
-        times.push(start.elapsed().as_secs_f64());
+        let (done, seconds) = timed(&mut work);
+        done?;
+        times.push(seconds);
     }
     Ok(times.into_iter().fold(f64::INFINITY, f64::min))
 }
@@ -30,7 +28,7 @@ fn fastest(mut work: impl FnMut() -> Outcome<()>) -> Outcome<f64> {
 fn main() -> Outcome<()> {
     // gcc has one thread, so Backstop gets one too.
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
-    let backstop = std::env::current_exe()?.with_file_name("../backstop");
+    let backstop = PathBuf::from(backstop().program());
     let (tables, paths): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|it| it.starts_with("--"));
     let wants = |table: &str| tables.is_empty() || tables.iter().any(|each| each == table);
@@ -130,14 +128,6 @@ fn compiling(ours: &Compiled, theirs: &ThroughC, generator: &codegen::Generator)
     Ok(())
 }
 
-/// The seconds of processor time that one run takes, to the millisecond.
-fn processor_time(command: &process::Command) -> Outcome<f64> {
-    let script = "LC_ALL=C TIMEFORMAT='%3U %3S'; { time \"$@\"; } 2>&1";
-    let timed = process::Command::new("bash").args(["-c", script, "bash", command.program()]);
-    let figures = output(timed.args(command.arguments()))?;
-    Ok(figures.split_whitespace().map(str::parse::<f64>).sum::<Result<_, _>>()?)
-}
-
 /// The whole command without the checker and with it, by turns.
 fn checking(ours: &Compiled) -> Outcome<()> {
     println!(
@@ -154,7 +144,7 @@ fn checking(ours: &Compiled) -> Outcome<()> {
             let commands = [checked.clone().arg("--unchecked"), checked];
             let mut least = [f64::INFINITY; 2];
             for (side, command) in commands.iter().enumerate().cycle().take(10) {
-                least[side] = least[side].min(processor_time(command)?);
+                least[side] = least[side].min(processor_seconds(command)?);
             }
             sums = [0, 1].map(|side| sums[side] + least[side] * 1e3);
         }
@@ -165,16 +155,6 @@ fn checking(ours: &Compiled) -> Outcome<()> {
     Ok(())
 }
 
-/// The processor time and the peak memory of one run on one thread, as GNU time gives them.
-fn cost(command: process::Command, folder: &Path) -> Outcome<String> {
-    let figures = folder.join("figures");
-    let time = process::Command::new("time").args(["-f", "%U %S %M", "-o"]).arg(&figures);
-    output(time.arg(command.program()).args(command.arguments()).args(["--jobs", "1"]))?;
-    let figures = std::fs::read_to_string(figures)?;
-    let figures = figures.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
-    Ok(format!("{:.2} s, {:.0} MiB", figures[0] + figures[1], figures[2] / 1024.0))
-}
-
 fn verifying(ours: &Compiled) -> Outcome<()> {
     println!(
         "\n| Statements | Certificate | `compile --certificate` | `verify` |\n|--:|--:|--:|--:|"
@@ -183,11 +163,12 @@ fn verifying(ours: &Compiled) -> Outcome<()> {
     let [assembly, certificate] = ["out.s", "out.cert"].map(|name| folder.path().join(name));
     for text in [1_000, 10_000].map(many_procedures) {
         let program = write(folder.path(), "in.ir", &text);
-        let verify = process::Command::new(ours.backstop.to_string_lossy()).arg("verify");
+        let verify = backstop().arg("verify");
         let commands =
             [ours.command(&program, &assembly), verify.args([&ours.spec, &program, &assembly])];
-        let [compiling, verifying] =
-            commands.map(|it| cost(it.arg("--certificate").arg(&certificate), folder.path()));
+        let [compiling, verifying] = commands.map(|it| {
+            cost_with_exit(&it.arg("--certificate").arg(&certificate).args(["--jobs", "1"]), &[0])
+        });
         let (statements, bytes) =
             (read("in.ir", &text).statement_count(), certificate.metadata()?.len());
         println!("| {statements} | {} KiB | {} | {} |", bytes >> 10, compiling?, verifying?);

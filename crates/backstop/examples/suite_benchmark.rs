@@ -3,14 +3,13 @@
 //!
 //! `cargo build --release && cargo run --release --example suite_benchmark -- ../shared/testgen2`
 
-use clap::Parser;
-use serde_json::Value;
-use std::error::Error;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+mod measure;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use clap::Parser;
+use measure::{Cost, Outcome, backstop, cost, median};
+use process::Command;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
 
 const ROUNDS: usize = 5;
 
@@ -29,80 +28,51 @@ struct Options {
     every: usize,
 }
 
-/// Seconds on the clock, and of the processors.
-#[derive(Clone, Copy)]
-struct Time {
-    wall: f64,
-    cpu: f64,
-}
-
-impl std::fmt::Display for Time {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{:.2} s, {:.2} CPU s", self.wall, self.cpu)
-    }
-}
-
-fn main() -> Result<()> {
+fn main() -> Outcome<()> {
     let options = Options::parse();
-    let backstop = std::env::current_exe()?.with_file_name("../backstop");
+    process::handle_interrupts()?;
     let (folder, scratch) = (options.folder.canonicalize()?, tempfile::tempdir()?);
     let scratch = scratch.path();
-    timed(Command::new("tar").arg("xf").arg(folder.join("templates.tar.xz")).current_dir(scratch))?;
+    cost(
+        &Command::new("tar").arg("xf").arg(folder.join("templates.tar.xz")).arg("-C").arg(scratch),
+    )?;
     let paths = std::fs::read_dir(scratch.join("template"))?.flatten().map(|entry| entry.path());
     let templates: Vec<_> =
         paths.filter(|path| path.extension().is_some_and(|it| it == "tt")).collect();
 
     // Each round writes into a new folder, and the two programs take turns.
     let config = std::fs::read_to_string(folder.join("tgen.cnf"))?;
-    let config_for = |name: String| -> Result<PathBuf> {
+    let config_for = |name: String| -> Outcome<PathBuf> {
         let (path, out) = (scratch.join("tgen.cnf"), scratch.join(name));
         std::fs::write(&path, config.replace("'testsuite'", &format!("'{}'", out.display())))?;
         Ok(path)
     };
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for round in 0..ROUNDS {
-        let mut expand = Command::new(&backstop);
-        expand.args(["suite", "expand", "-c"]).arg(config_for(format!("ours{round}"))?);
-        ours.push(timed(expand.args(&templates))?);
+        let expand = backstop().args(["suite", "expand", "-c"]);
+        ours.push(cost(&expand.arg(config_for(format!("ours{round}"))?).args(&templates))?);
         if let Some(checkout) = &options.perl {
-            let mut expand = Command::new("perl");
-            expand.args(["bin/tgen.pl", "-c"]).arg(config_for(format!("perl{round}"))?);
-            theirs.push(timed(expand.args(&templates).current_dir(checkout))?);
+            let expand =
+                Command::new("env").arg("-C").arg(checkout).args(["perl", "bin/tgen.pl", "-c"]);
+            theirs.push(cost(&expand.arg(config_for(format!("perl{round}"))?).args(&templates))?);
         }
     }
-    let ours = median(ours);
-    println!("expand: {ours}");
+    let ours = medians(&ours);
+    println!("expand: {}", times(ours));
     if !theirs.is_empty() {
-        let theirs = median(theirs);
-        println!("the Perl: {theirs}; {}", ratio(theirs, ours));
+        let theirs = medians(&theirs);
+        println!("the Perl: {}; {}", times(theirs), ratio(theirs, ours));
     }
-    options
-        .cc
-        .iter()
-        .try_for_each(|cc| batches(&backstop, &scratch.join("ours0"), cc, options.every))
+    options.cc.iter().try_for_each(|cc| batches(&scratch.join("ours0"), cc, options.every))
 }
 
-fn batches(backstop: &Path, suite: &Path, cc: &str, every: usize) -> Result<()> {
-    let run = |mode: &[&str]| -> Result<(Time, Vec<Value>)> {
-        let (report, mut run) = (suite.with_file_name("report.json"), Command::new(backstop));
-        run.args([
-            "suite",
-            "run",
-            "--cc",
-            cc,
-            "--options=-O0",
-            "--json",
-            "--shard",
-            &format!("1/{every}"),
-        ]);
-        let time = timed(
-            run.args(mode)
-                .arg("--results")
-                .arg(tempfile::tempdir()?.path())
-                .arg(suite)
-                .arg("-o")
-                .arg(&report),
-        )?;
+fn batches(suite: &Path, cc: &str, every: usize) -> Outcome<()> {
+    let run = |mode: &[&str]| -> Outcome<(Cost, Vec<Value>)> {
+        let (report, results) = (suite.with_file_name("report.json"), tempfile::tempdir()?);
+        let run = backstop().args(["suite", "run", "--cc", cc, "--options=-O0", "--json"]);
+        let run = run.args(["--shard", &format!("1/{every}")]).args(mode);
+        let time =
+            cost(&run.arg("--results").arg(results.path()).arg(suite).arg("-o").arg(&report))?;
         let mut report: Value = serde_json::from_slice(&std::fs::read(report)?)?;
         Ok((time, serde_json::from_value(report["tests"].take())?))
     };
@@ -113,42 +83,24 @@ fn batches(backstop: &Path, suite: &Path, cc: &str, every: usize) -> Result<()> 
     let failed = alone.iter().filter(|test| test["result"] != "pass").count();
     println!("{cc}: {} tests, {failed} not passed, {different} verdicts differ", alone.len());
     println!(
-        "  alone: {alone_time}\n  in batches: {batched_time}; {}",
+        "  alone: {}\n  in batches: {}; {}",
+        times(alone_time),
+        times(batched_time),
         ratio(alone_time, batched_time)
     );
     if different == 0 { Ok(()) } else { Err("the batches changed a verdict".into()) }
 }
 
-/// Runs `command` under a shell, which can tell what its children used.
-fn timed(command: &mut Command) -> Result<Time> {
-    let mut shell = Command::new("bash");
-    shell.args(["-c", r#""$@" >/dev/null; status=$?; LC_ALL=C; times; exit $status"#, "bash"]);
-    shell.arg(command.get_program()).args(command.get_args()).stderr(Stdio::inherit());
-    shell.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
-    let start = Instant::now();
-    let done = shell.output()?;
-    let wall = start.elapsed().as_secs_f64();
-    if !matches!(done.status.code(), Some(0 | 1)) {
-        return Err(format!("{:?} ended with {}", command.get_program(), done.status).into());
-    }
-    let seconds = |word: &str| {
-        let (minutes, seconds) = word.strip_suffix('s')?.split_once('m')?;
-        Some(60.0 * minutes.parse::<f64>().ok()? + seconds.parse::<f64>().ok()?)
-    };
-    let cpu = String::from_utf8(done.stdout)?.split_whitespace().map(seconds).sum::<Option<f64>>();
-    Ok(Time { wall, cpu: cpu.ok_or("cannot read the shell's times")? })
+fn medians(costs: &[Cost]) -> Cost {
+    let of = |part: fn(&Cost) -> f64| median(costs.iter().map(part));
+    Cost { wall: of(|it| it.wall), cpu: of(|it| it.cpu), mebibytes: of(|it| it.mebibytes) }
 }
 
-fn median(times: Vec<Time>) -> Time {
-    let of = |part: fn(&Time) -> f64| {
-        let mut values: Vec<f64> = times.iter().map(part).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
-    Time { wall: of(|time| time.wall), cpu: of(|time| time.cpu) }
+fn times(Cost { wall, cpu, .. }: Cost) -> String {
+    format!("{wall:.2} s, {cpu:.2} CPU s")
 }
 
-fn ratio(slow: Time, fast: Time) -> String {
+fn ratio(slow: Cost, fast: Cost) -> String {
     format!(
         "ratio {:.1} by the clock, {:.1} by CPU time",
         slow.wall / fast.wall,

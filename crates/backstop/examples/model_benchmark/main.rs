@@ -1,11 +1,15 @@
 //! The figures of docs/model-benchmarks.md. Build `backstop` with the same profile first.
 
+#[path = "../measure/mod.rs"]
+mod measure;
 mod translate;
 
 use clap::Parser;
 use itertools::Itertools;
+use measure::{children_seconds, cost, median};
+use process::Command;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::time::Duration;
 
 #[derive(Parser)]
 enum Job {
@@ -27,6 +31,7 @@ enum Job {
 }
 
 fn main() {
+    process::handle_interrupts().unwrap();
     let folder = tempfile::tempdir().unwrap();
     match Job::parse() {
         Job::Translate { program, bits } => {
@@ -48,30 +53,21 @@ fn programs() -> Vec<PathBuf> {
 }
 
 fn backstop(job: &str, model: &Path) -> Command {
-    let own = std::env::current_exe().unwrap();
-    let mut command = Command::new(own.parent().unwrap().with_file_name("backstop"));
-    command.args(["model", job]).arg(model);
-    command
-}
-
-/// The processor time of all children that have ended, which Linux gives in hundredths of a second.
-fn children_seconds() -> f64 {
-    let status = read("/proc/self/stat".as_ref());
-    let fields = status.rsplit(") ").next().unwrap().split(' ');
-    fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
+    measure::backstop().args(["model", job]).arg(model)
 }
 
 /// The exit status, the output, and the mean processor time of runs that take 0.1 s together.
-fn timed(command: &mut Command) -> (i32, String, f64) {
+fn timed(command: &Command) -> (i32, String, f64) {
     let (before, mut runs) = (children_seconds(), 0.0);
     loop {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let output =
+            command.execute(Duration::MAX).unwrap_or_else(|error| panic!("{command}: {error}"));
         let seconds = children_seconds() - before;
         runs += 1.0;
         if seconds >= 0.1 {
-            let status = output.status.code().filter(|&status| status != 2);
-            let status = status.unwrap_or_else(|| panic!("{command:?}: {output:?}"));
-            return (status, String::from_utf8_lossy(&output.stdout).into(), seconds / runs);
+            let status = output.status.and_then(|it| it.code()).filter(|&status| status != 2);
+            let status = status.unwrap_or_else(|| panic!("{command}: {output:?}"));
+            return (status, output.output, seconds / runs);
         }
     }
 }
@@ -86,11 +82,10 @@ fn reduction(model: &Path, limit: &str, end: bool) {
             std::fs::write(model, &text).unwrap();
             let label = if end { translate::last_label(&text) } else { translate::FAILURE };
             let runs = [0, 1].map(|side| {
-                let mut command = backstop("check", model);
-                command.args(["--label", label, "--time", limit]);
-                command.args((side == 0).then_some("--no-reduce"));
+                let command = backstop("check", model).args(["--label", label, "--time", limit]);
+                let command = command.args((side == 0).then_some("--no-reduce"));
                 // What ran out of time at one width is not tried at the next.
-                let run = (!is_over[side]).then(|| timed(&mut command)).filter(|run| run.0 != 3);
+                let run = (!is_over[side]).then(|| timed(&command)).filter(|run| run.0 != 3);
                 is_over[side] = run.is_none();
                 run
             });
@@ -109,8 +104,7 @@ fn reduction(model: &Path, limit: &str, end: bool) {
         format!("{alone:.2} / {reduced:.2} = {:.1}", alone / reduced)
     };
     println!("| total | {} |", (4..=8).map(|bits| totals(bits..=bits)).join(" | "));
-    let ratios = pairs.iter().map(|pair| pair.1 / pair.2).sorted_by(f64::total_cmp).collect_vec();
-    let median = ratios[ratios.len() / 2].midpoint(ratios[(ratios.len() - 1) / 2]);
+    let median = median(pairs.iter().map(|pair| pair.1 / pair.2));
     println!(
         "\nOver {} pairs: {}, and the median ratio is {median:.1}",
         pairs.len(),
@@ -156,18 +150,6 @@ fn large_programs(size: usize, bits: u32) -> [(&'static str, String); 3] {
     ]
 }
 
-/// The processor time and the peak memory of one run that comes to an answer.
-fn cost(command: &Command) -> String {
-    let mut time = Command::new("time");
-    time.args(["-q", "-f", "%U %S %M"]).arg(command.get_program()).args(command.get_args());
-    let output = time.output().expect("GNU time");
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{command:?}: {output:?}");
-    let errors = String::from_utf8_lossy(&output.stderr);
-    let figures = errors.lines().last().unwrap().split(' ').map(|it| it.parse::<f64>().unwrap());
-    let (user, system, kibibytes) = figures.collect_tuple().unwrap();
-    format!("{:.2} s, {:.0} MiB", user + system, kibibytes / 1024.0)
-}
-
 fn growth(folder: &Path) {
     println!("| Shape | Statements | `reduce` | `check` |\n|---|---|---|---|");
     let (model, reduced) = (folder.join("model.rem"), folder.join("reduced.rem"));
@@ -179,9 +161,10 @@ fn growth(folder: &Path) {
             (*name, text.lines().filter(|line| line.contains(": ")).count())
         };
         let (name, statements) = write(8);
-        let reducing = cost(backstop("reduce", &model).arg("-o").arg(&reduced));
+        let reducing = cost(&backstop("reduce", &model).arg("-o").arg(&reduced)).unwrap();
         write(3);
-        let checking = cost(backstop("check", &model).args(["--label", translate::FAILURE]));
+        let checking =
+            cost(&backstop("check", &model).args(["--label", translate::FAILURE])).unwrap();
         println!("| {name} | {statements} | {reducing} | {checking} |");
     }
 }
@@ -207,9 +190,13 @@ fn against_moped(moped: &Path, examples: &Path) {
             (examples.join(file), defines.split_whitespace().map(|it| format!("-D{it}")));
         let mode = if file.ends_with(".bp") { "-br" } else { "-r" };
         let theirs = timed(
-            Command::new(moped).args([mode, "-s0"]).args(flags.clone()).arg(&path).arg(label),
+            &Command::new(moped.to_string_lossy())
+                .args([mode, "-s0"])
+                .args(flags.clone())
+                .arg(&path)
+                .arg(label),
         );
-        let ours = timed(backstop("check", &path).args(["--label", label]).args(flags));
+        let ours = timed(&backstop("check", &path).args(["--label", label]).args(flags));
         assert_eq!(theirs.1.trim(), ["NO.", "YES."][ours.0 as usize], "{file} {defines}");
         totals = [totals[0] + theirs.2, totals[1] + ours.2];
         println!("| {file} | {defines} | {:.3} s | {:.3} s |", theirs.2, ours.2);
