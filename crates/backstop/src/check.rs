@@ -4,12 +4,10 @@ use crate::arguments::{Common, Input, Proving, Selection, Testing};
 use crate::progress::with_bar;
 use crate::report::check::{Found, Work};
 use crate::report::{Files, Finding, Run, Unread, digest};
-use crate::{Refusal, Status, destination, keep, load, output};
+use crate::{Refusal, Status, destination, keep, load, output, smt_scripts};
 use itertools::Itertools;
-use prove::Proof;
 use source::Sources;
-use spec::Spec;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// The time that an outside solver gets for each obligation, unless `--time` says otherwise.
@@ -67,7 +65,8 @@ pub fn run(
     let suite = suite.map(|path| keep::Suite::open(sources, path, spec)).transpose()?;
     destination::check(common, files.paths(), sources)?;
     let mut reports = files.paths().chain(common.output.as_deref());
-    scripts.map_or(Ok(()), |scripts| reports.try_for_each(|path| spare_scripts(path, scripts)))?;
+    scripts
+        .map_or(Ok(()), |scripts| reports.try_for_each(|path| smt_scripts::spare(path, scripts)))?;
 
     let shard = selection.map_or((0, 1), |selection| selection.shard);
     let run = Run::new(command, &input.path, digest, shard)
@@ -115,7 +114,7 @@ pub fn run(
         work.tests = Some(Found { outcome: (tests, outcome), command });
     }
 
-    let colour = common.output.is_none() && output::wants_colour(&std::io::stdout());
+    let colour = output::colours_results(common);
     files.write(common, work.report(run, sources, colour, files.html.is_some()))
 }
 
@@ -176,7 +175,7 @@ fn prove(
     let mut proofs =
         with_bar("proving", rules.len(), |done| prove::prove(spec, &rules, options, done));
     if let Some(folder) = &proving.emit_smt {
-        export(spec, &proofs, folder)?;
+        smt_scripts::export(spec, &proofs, folder)?;
     }
     if let Some(solver) = &proving.solver {
         let (count, limit) = (
@@ -193,45 +192,5 @@ fn prove(
         work.comparison = Some(Found { outcome: comparison, command });
     }
     work.proofs = Some(Found { outcome: proofs, command });
-    Ok(())
-}
-
-/// Refuses a report that could take the place of a script that [`export`] writes into `folder`.
-fn spare_scripts(report: &Path, folder: &Path) -> Result<(), Refusal> {
-    let file = destination::resolve(report).unwrap_or_default();
-    let is_beside =
-        file.parent().is_some_and(|it| same_file::is_same_file(it, folder).unwrap_or(false));
-    match is_beside && file.extension().is_some_and(|extension| extension == "smt2") {
-        true => {
-            Err(Refusal::Usage(format!("`{}` is a name that `--emit-smt` uses", report.display())))
-        }
-        false => Ok(()),
-    }
-}
-
-/// Writes `RULE.N.smt2` for each rule's N-th obligation.
-fn export(spec: &Spec, proofs: &[Proof], folder: &Path) -> Result<(), Refusal> {
-    let stem = |rule: &spec::Rule| {
-        rule.name
-            .split(|next: char| !next.is_alphanumeric() && next != '_')
-            .filter(|word| !word.is_empty())
-            .join("-")
-            .chars()
-            .take(60)
-            .collect::<String>()
-    };
-    // Some file systems ignore case.
-    let uses = spec.rules.iter().map(|rule| stem(rule).to_lowercase()).counts();
-    for proof in proofs {
-        let stem = stem(&spec.rules[proof.rule]);
-        let stem = if uses[&stem.to_lowercase()] > 1 {
-            format!("{stem}~{}", proof.rule + 1)
-        } else {
-            stem
-        };
-        for (number, obligation) in (1..).zip(&proof.obligations) {
-            output::write_file(&folder.join(format!("{stem}.{number}.smt2")), &obligation.script)?;
-        }
-    }
     Ok(())
 }

@@ -27,8 +27,7 @@ pub fn run(common: &Common, Options { machine }: &Options) -> Result<Status, Ref
     }
     output::write_file(&path, text)?;
     if common.json {
-        let standard_output = Common { output: None, ..*common };
-        output::write(&standard_output, &json::text(json!({ "file": name })))?;
+        output::print(&json::text(json!({ "file": name })))?;
     } else {
         output::tell(&format!("wrote {name}; next: backstop check {}", process::quote(&name)));
     }

@@ -2,7 +2,6 @@
 
 use crate::Refusal;
 use crate::report::Finding;
-use machine::Machine;
 use serde::Serialize;
 use serde_json::json;
 use source::{Diagnostic, Sources};
@@ -21,9 +20,4 @@ pub fn refusal(refusal: &Refusal, sources: &Sources) -> String {
         Refusal::Usage(message) => vec![Finding::usage(message)],
     };
     text(json!({ "rules": [], "findings": findings }))
-}
-
-pub fn machines(machines: &[Machine]) -> String {
-    let describe = |machine: &Machine| json!({ "name": machine.name, "pointer_bits": machine.layout.pointer_width, "forms": machine.instruction_forms().count() });
-    text(json!({ "machines": machines.iter().map(describe).collect::<Vec<_>>() }))
 }

@@ -30,7 +30,11 @@ pub fn unknown_machine(name: &str) -> Refusal {
 
 /// What to add to a message about `name`, if it looks like a slip for one of `known`.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    source::nearest(name, known).map_or(String::new(), |near| format!("; did you mean `{near}`?"))
+    source::nearest(name, known).map_or(String::new(), did_you_mean)
+}
+
+pub fn did_you_mean(name: &str) -> String {
+    format!("; did you mean `{name}`?")
 }
 
 pub fn unreadable(path: &Path, error: std::io::Error) -> Refusal {

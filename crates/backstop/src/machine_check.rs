@@ -1,8 +1,9 @@
 //! `backstop machine check`: a description against the real assembler and processor.
 
 use crate::arguments::Common;
+use crate::report::Finding;
 use crate::terminal::count;
-use crate::{Refusal, Status, json, load, output, progress};
+use crate::{Refusal, Status, destination, json, load, output, progress};
 use audit::Report;
 use clap::{Args, value_parser};
 use machine::Machine;
@@ -34,7 +35,7 @@ pub struct Options {
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
     let machine = load::machine(sources, &options.machine)?;
-    output::check_destination(common, sources)?;
+    destination::check(common, [], sources)?;
     let asking = |mnemonics| audit::Options {
         seed: common.seed,
         states: options.states as usize,
@@ -56,15 +57,11 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     let text = if common.json {
         as_json(&machine, &report, sources)
     } else {
-        let colour = common.output.is_none() && output::wants_colour(&std::io::stdout());
-        as_text(&machine, &report, sources, colour)
+        as_text(&machine, &report, sources, output::colours_results(common))
     };
     output::write(common, &text)?;
-    Ok(match report.findings.iter().map(|finding| finding.severity).max() {
-        Some(Severity::Error) => Status::Errors,
-        None if report.unchecked.is_none() => Status::Well,
-        _ => Status::Undecided,
-    })
+    let unchecked = report.unchecked.as_ref().map(|_| Severity::Undecided);
+    Ok(Status::of(report.findings.iter().map(|finding| finding.severity).chain(unchecked)))
 }
 
 fn states(report: &Report) -> impl Iterator<Item = usize> {
@@ -104,7 +101,7 @@ fn as_json(machine: &Machine, report: &Report, sources: &Sources) -> String {
         let (file, line) = (sources.name(form.span.file), sources.line(form.span));
         json!({ "syntax": form.text, "file": file, "line": line, "states": form.states, "verdict": verdict })
     };
-    let findings = report.findings.iter().map(|it| json::finding(it, None, sources));
+    let findings = report.findings.iter().map(|it| Finding::new(it, sources));
     json::text(json!({
         "machine": machine.name,
         "assembler": { "lines": report.lines, "refused": report.refused, "excused": report.excused },

@@ -13,21 +13,25 @@ mod json;
 mod keep;
 mod load;
 mod machine_check;
+mod machine_list;
 mod merge;
 mod model;
+mod outcome;
 mod output;
 mod progress;
 mod real;
 mod report;
+mod smt_scripts;
 mod suite;
 mod terminal;
 mod through_c;
 mod verify;
 
-use arguments::{Arguments, Command, MachineCommand};
+use arguments::{Arguments, Command, Common, MachineCommand};
 use check::Stages;
 use clap::Parser;
-use source::{Diagnostic, Sources};
+use outcome::{Refusal, Status};
+use source::Sources;
 use std::process::ExitCode;
 
 /// Reading rules and running tests make many small values, on several threads.
@@ -36,23 +40,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Room for the deepest expression that the readers let through, in any stage.
 const STACK_BYTES: usize = 64 << 20;
-
-/// How a command came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
-    Well = 0,
-    Errors = 1,
-    Unusable = 2,
-    Undecided = 3,
-}
-
-/// Why a command could not do its job.
-enum Refusal {
-    /// Something about the command line or the files that it names.
-    Usage(String),
-    /// Errors in the text read.
-    Input(Vec<Diagnostic>),
-}
 
 fn main() -> ExitCode {
     if let Err(error) = process::handle_interrupts() {
@@ -69,34 +56,7 @@ fn main() -> ExitCode {
         .stack_size(STACK_BYTES)
         .build();
     let pool = pool.map_err(|error| Refusal::Usage(format!("cannot start threads: {error}")));
-    let run = |sources: &mut Sources| match &command {
-        Command::Assess(options) => assess::run(sources, &common, options),
-        Command::Compile(options) => compile::run(sources, &common, options),
-        Command::Verify(options) => verify::run(sources, &common, options),
-        Command::Cover(options) => cover::run(sources, &common, options),
-        Command::Grammar(options) => grammar::run(sources, &common, options),
-        Command::Model(command) => model::run(sources, &common, command),
-        Command::Suite(command) => suite::run(sources, &common, command),
-        Command::Machine(MachineCommand::Check(options)) => {
-            machine_check::run(sources, &common, options)
-        }
-        Command::Machine(MachineCommand::List) => list_machines(sources, &common),
-        Command::Init(options) => init::run(&common, options),
-        Command::Completions { shell } => help::completions(&common, *shell),
-        Command::Man => help::man(&common),
-        Command::Merge(options) => merge::run(sources, &common, options),
-        Command::Check { input, selection, proving, testing, files } => {
-            check::run(sources, &common, input, files, Stages::Check(selection, proving, testing))
-        }
-        Command::Lint { input, files } => check::run(sources, &common, input, files, Stages::Lint),
-        Command::Prove { input, selection, proving, files } => {
-            check::run(sources, &common, input, files, Stages::Prove(selection, proving))
-        }
-        Command::Test { input, selection, testing, files } => {
-            check::run(sources, &common, input, files, Stages::Test(selection, testing))
-        }
-    };
-    let status = match pool.and_then(|pool| pool.install(|| run(&mut sources))) {
+    let status = match pool.and_then(|pool| pool.install(|| run(&mut sources, &common, &command))) {
         Ok(status) => status,
         Err(refusal) => {
             output::refuse(&refusal, &sources, &common);
@@ -109,13 +69,32 @@ fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn list_machines(sources: &mut Sources, common: &arguments::Common) -> Result<Status, Refusal> {
-    let machines = machine::built_in()
-        .map(|name| load::machine(sources, name.as_ref()))
-        .collect::<Result<Vec<_>, _>>()?;
-    output::write(
-        common,
-        &if common.json { json::machines(&machines) } else { terminal::machines(&machines) },
-    )?;
-    Ok(Status::Well)
+fn run(sources: &mut Sources, common: &Common, command: &Command) -> Result<Status, Refusal> {
+    match command {
+        Command::Assess(options) => assess::run(sources, common, options),
+        Command::Compile(options) => compile::run(sources, common, options),
+        Command::Verify(options) => verify::run(sources, common, options),
+        Command::Cover(options) => cover::run(sources, common, options),
+        Command::Grammar(options) => grammar::run(sources, common, options),
+        Command::Model(command) => model::run(sources, common, command),
+        Command::Suite(command) => suite::run(sources, common, command),
+        Command::Machine(MachineCommand::Check(options)) => {
+            machine_check::run(sources, common, options)
+        }
+        Command::Machine(MachineCommand::List) => machine_list::run(sources, common),
+        Command::Init(options) => init::run(common, options),
+        Command::Completions { shell } => help::completions(common, *shell),
+        Command::Man => help::man(common),
+        Command::Merge(options) => merge::run(sources, common, options),
+        Command::Check { input, selection, proving, testing, files } => {
+            check::run(sources, common, input, files, Stages::Check(selection, proving, testing))
+        }
+        Command::Lint { input, files } => check::run(sources, common, input, files, Stages::Lint),
+        Command::Prove { input, selection, proving, files } => {
+            check::run(sources, common, input, files, Stages::Prove(selection, proving))
+        }
+        Command::Test { input, selection, testing, files } => {
+            check::run(sources, common, input, files, Stages::Test(selection, testing))
+        }
+    }
 }

@@ -13,6 +13,11 @@ pub fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
+/// Whether what [`write()`] is given should have colour.
+pub fn colours_results(common: &Common) -> bool {
+    common.output.is_none() && wants_colour(&io::stdout())
+}
+
 /// Writes lines to standard error. Nothing more can be done if that fails.
 pub fn tell(lines: &str) {
     if !lines.is_empty() {
@@ -28,9 +33,14 @@ pub fn warn<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>, sources: &So
 
 /// Writes a command's results.
 pub fn write(common: &Common, text: &str) -> Result<(), Refusal> {
-    if let Some(path) = &common.output {
-        return write_file(path, text);
+    match &common.output {
+        Some(path) => write_file(path, text),
+        None => print(text),
     }
+}
+
+/// Writes results to standard output, where `-o` names a place for something else.
+pub fn print(text: &str) -> Result<(), Refusal> {
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Refusal::Usage(format!("cannot write the results: {error}")))

@@ -1,7 +1,7 @@
-//! Numbers and lists as text for people.
+//! Numbers and tables as text for people.
 
 use indicatif::HumanCount;
-use machine::Machine;
+use itertools::Itertools;
 
 /// `1 rule`, `1,200 rules`.
 pub fn count(number: u64, noun: &str) -> String {
@@ -14,10 +14,21 @@ pub fn percentage(part: f64, whole: f64) -> String {
     format!("{:.1}%", (share * 1000.0).floor() / 10.0)
 }
 
-pub fn machines(machines: &[Machine]) -> String {
-    let line = |machine: &Machine| {
-        let forms = count(machine.instruction_forms().count() as u64, "instruction form");
-        format!("{:10} {}-bit pointers, {forms}\n", machine.name, machine.layout.pointer_width)
+/// Rows in columns, of which the last `figures` are set to the right.
+pub fn table<const N: usize>(rows: &[[String; N]], figures: usize) -> String {
+    let length = |cell: &String| cell.chars().count();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| length(&row[column])).max().unwrap_or(0)
+    });
+    let padded = |(column, cell): (usize, &String)| {
+        // A cell may be wider than `format!` can pad to.
+        let padding = || " ".repeat(widths[column] - length(cell));
+        match N - column {
+            left if left <= figures => padding() + cell,
+            1 => cell.clone(),
+            _ => cell.clone() + &padding(),
+        }
     };
-    machines.iter().map(line).collect()
+    let line = |row: &[String; N]| row.iter().enumerate().map(padded).join("  ");
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
 }

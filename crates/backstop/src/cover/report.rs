@@ -3,8 +3,7 @@
 use super::generate::Array;
 use super::measure::Measure;
 use super::options::{Job, Layout};
-use super::{Failure, explain, page, write};
-use crate::arguments::Common;
+use super::{Cause, Failure, explain, page, write};
 use crate::report::Finding;
 use crate::terminal::{count, percentage};
 use crate::{json, output};
@@ -125,7 +124,8 @@ fn rows(
         write(job.common, &text)?;
     }
     if wants_statistics {
-        write(&Common { output: None, ..*job.common }, &statistics(job, array, curve))?;
+        output::print(&statistics(job, array, curve))
+            .map_err(|it| Cause::Generation.refusal(it))?;
     }
     Ok(())
 }
@@ -233,8 +233,7 @@ pub fn measure(
         });
         return json::text(with_curve(object, curve));
     }
-    let colour = job.common.output.is_none() && output::wants_colour(&io::stdout());
-    let mut text = warnings.render(&measure.findings, colour);
+    let mut text = warnings.render(&measure.findings, output::colours_results(job.common));
     text.extend(missing(model, measure).take(MAX_SHOWN).map(|tuple| format!("missing: {tuple}\n")));
     text.extend(not_shown(measure.required - measure.covered, "more missing tuple"));
     text.extend(curve.map(|curve| curve_text(curve, measure.required, false)));

@@ -8,7 +8,7 @@ mod watch;
 pub use options::Command;
 
 use crate::arguments::Common;
-use crate::{Refusal, Status, json, load, output};
+use crate::{Refusal, Status, destination, json, load, output};
 use options::{Check, Reduce, Shared};
 use pushdown::Exhausted;
 use reduce::{Answer, Undecided};
@@ -34,7 +34,7 @@ fn read(sources: &mut Sources, common: &Common, options: &Shared) -> Result<Mode
     let Shared { path, defines, .. } = options;
     let file =
         sources.read_up_to(path, MAX_FILE_BYTES).map_err(|error| load::unreadable(path, error))?;
-    output::check_destination(common, sources)?;
+    destination::check(common, [], sources)?;
     remopla::read(sources, file, Format::of(path), defines).map_err(Refusal::Input)
 }
 
@@ -45,8 +45,10 @@ fn locate(model: &mut Model, options: &Shared, label: &str) -> Result<Vec<Point>
     }
     let bare = label.rsplit(':').next().unwrap_or(label);
     let labels = || model.labels().map(|(label, _)| label);
-    let nearest = labels().find(|&known| known == bare).or_else(|| source::nearest(bare, labels()));
-    let hint = nearest.map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"));
+    let hint = match labels().any(|known| known == bare) {
+        true => load::did_you_mean(bare),
+        false => load::suggestion(bare, labels()),
+    };
     Err(Refusal::Usage(format!("unknown label `{label}` in `{}`{hint}", options.path.display())))
 }
 
@@ -126,15 +128,13 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
             &reduce::Options { passes, goals, exact: exact.then_some(effort), steps },
         )
     })?;
-    // `-o` is for the model, so the report always goes to a standard stream.
-    let to_terminal = Common { output: None, ..*common };
     let reduced = match reduced.unwrap_or(Err(Exhausted::Time)) {
         Ok(reduced) => reduced,
         Err(limit) => {
             let (name, reason) = explain(Undecided::Exhausted(limit));
             output::tell(&format!("nothing was written: {reason}"));
             if common.json {
-                output::write(&to_terminal, &json::text(json!({"undecided": name})))?;
+                output::print(&json::text(json!({"undecided": name})))?;
             }
             return Ok(Status::Undecided);
         }
@@ -148,7 +148,7 @@ fn reduce(sources: &mut Sources, common: &Common, options: &Reduce) -> Result<St
     match (&common.output, common.json) {
         (Some(path), is_json) => {
             output::write_file(path, &text)?;
-            output::write(&to_terminal, &if is_json { report.json(None) } else { report.text() })?;
+            output::print(&if is_json { report.json(None) } else { report.text() })?;
         }
         (None, true) => output::write(common, &report.json(Some(&text)))?,
         (None, false) => {

@@ -1,5 +1,6 @@
 //! What each reduction did.
 
+use crate::terminal::table;
 use reduce::{Covering, Reduced};
 use remopla::Size;
 use serde_json::{Value, json};
@@ -52,7 +53,7 @@ impl Report<'_> {
             self.reduced.stages.iter().map(|it| row(it.pass.name(), &it.before, &it.after)),
         );
         rows.push(row("in all", &self.before, &self.after));
-        let mut text = super::trace::table(&rows);
+        let mut text = table(&rows, 0);
         if let Some(covering) = self.reduced.covering {
             text += match self.is_exact {
                 true => "equalities: exact, from the reachable states\n",

@@ -1,6 +1,6 @@
 //! A trace, as text and as JSON.
 
-use crate::terminal::count;
+use crate::terminal::{count, table};
 use itertools::Itertools;
 use remopla::{Kind, Model, Step, Var};
 use serde::Serialize;
@@ -77,20 +77,5 @@ pub fn text(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
     let heading = ["step", "line", "depth", "at", "values"].map(String::from);
     let rows = [heading].into_iter().chain(steps.iter().enumerate().map(row)).collect_vec();
     let length = count(steps.len() as u64 - 1, "step");
-    format!("{}`{label}` is reachable in {length}, replayed on the model\n", table(&rows))
-}
-
-pub fn table(rows: &[[String; 5]]) -> String {
-    let widths = [0, 1, 2, 3]
-        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let mut text = String::new();
-    for row in rows {
-        let padded = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.chars().count())));
-        text += (padded.collect::<String>() + &row[4]).trim_end();
-        text.push('\n');
-    }
-    text
+    format!("{}`{label}` is reachable in {length}, replayed on the model\n", table(&rows, 0))
 }

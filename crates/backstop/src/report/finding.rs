@@ -14,6 +14,16 @@ pub enum Severity {
     Error,
 }
 
+impl From<source::Severity> for Severity {
+    fn from(severity: source::Severity) -> Severity {
+        match severity {
+            source::Severity::Warning => Severity::Warning,
+            source::Severity::Undecided => Severity::Undecided,
+            source::Severity::Error => Severity::Error,
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: String,
@@ -49,11 +59,7 @@ impl Finding {
         let place = |label: &source::Label| Place::new(label.span, &label.text, sources);
         Finding {
             kind: finding.kind.to_owned(),
-            severity: match finding.severity {
-                source::Severity::Warning => Severity::Warning,
-                source::Severity::Undecided => Severity::Undecided,
-                source::Severity::Error => Severity::Error,
-            },
+            severity: finding.severity.into(),
             rule: finding.rule.clone(),
             message: finding.message.clone(),
             file: Some(sources.name(finding.span().file).to_owned()),

@@ -3,6 +3,7 @@
 use super::Expand;
 use crate::arguments::Common;
 use crate::output::{tell, warn};
+use crate::report::Finding;
 use crate::terminal::count;
 use crate::{Refusal, Status, destination, json, output};
 use serde_json::json;
@@ -31,9 +32,8 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Expand) -> Result<S
     let folders = expansion.folders.len() as u64;
     let files = expansion.folders.values().map(|files| files.len() as u64).sum();
     let text = if common.json {
-        let warnings =
-            expansion.warnings.iter().map(|warning| json::finding(warning, None, sources));
-        let findings: Vec<_> = warnings.collect();
+        let findings: Vec<_> =
+            expansion.warnings.iter().map(|it| Finding::new(it, sources)).collect();
         json::text(
             json!({ "files": files, "folders": folders, "deleted": stored.deleted, "findings": findings }),
         )
@@ -51,7 +51,6 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Expand) -> Result<S
             root.display()
         )
     };
-    // Here `-o` is the suite, and not where the results go.
-    output::write(&Common { output: None, ..*common }, &text)?;
+    output::print(&text)?;
     Ok(Status::Well)
 }

@@ -1,6 +1,6 @@
 //! Lists of expected failures: a test's name on each line, and perhaps `[OPTIONS]` after it.
 
-use crate::Refusal;
+use crate::{Refusal, load};
 use itertools::Itertools;
 use source::{Diagnostic, Severity, Sources};
 use std::collections::HashSet;
@@ -20,9 +20,7 @@ impl ExpectedFailures {
         path: &Path,
         tests: &[Test],
     ) -> Result<(ExpectedFailures, Vec<Diagnostic>), Refusal> {
-        let unreadable =
-            |error| Refusal::Usage(format!("cannot read `{}`: {error}", path.display()));
-        let file = sources.read(path).map_err(unreadable)?;
+        let file = sources.read(path).map_err(|error| load::unreadable(path, error))?;
         let whole = sources.whole(file);
         let names: HashSet<&str> = tests.iter().map(|test| &*test.name).collect();
         let (mut list, mut warnings, mut start) = (ExpectedFailures::default(), Vec::new(), 0);

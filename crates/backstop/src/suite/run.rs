@@ -12,14 +12,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use source::Sources;
 use std::collections::HashMap;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
 use suite::{Error, Journal, Record, Test, Verdict};
-
-/// How often progress is told where no bar can be drawn.
-const TELL_EVERY: Duration = Duration::from_secs(30);
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Status, Refusal> {
     let all = suite::find_tests(sources, &options.folder)?;
@@ -121,16 +116,7 @@ fn plan<'a>(
 /// Fills in the missing results, as far as it comes.
 fn execute(sections: &mut [Section], journal: &Journal, batch: usize) -> Result<(), Error> {
     let total = sections.iter().map(|section| section.waiting().len()).sum();
-    let told = Mutex::new((0, Instant::now()));
-    let count = || {
-        let (done, last) = &mut *told.lock().unwrap_or_else(PoisonError::into_inner);
-        *done += 1;
-        if last.elapsed() > TELL_EVERY && !std::io::stderr().is_terminal() {
-            tell(&format!("{done} of {total} tests done"));
-            *last = Instant::now();
-        }
-    };
-    progress::with_bar("testing", total, |step| {
+    progress::with_bar_or_log("testing", "tests", total, |step| {
         sections.par_iter_mut().try_for_each(|section| {
             let OptionSet { name, toolchain } = section.set;
             let (fingerprint, records) =
@@ -143,7 +129,6 @@ fn execute(sections: &mut [Section], journal: &Journal, batch: usize) -> Result<
                     .unwrap_or_else(PoisonError::into_inner)
                     .insert(test.name.clone(), record);
                 step();
-                count();
                 Ok(())
             });
             let mut records = records.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -13,7 +13,6 @@ mod tree;
 
 pub use build::{Found, Work};
 
-use super::finding::Severity;
 use super::{Finding, Formats, Results, Run, sarif};
 use crate::Status;
 use evidence::{Counterexample, Tree};
@@ -223,11 +222,7 @@ impl Formats for Check {
 
 impl Results for Check {
     fn status(&self) -> Status {
-        match self.findings.iter().map(|entry| entry.finding.severity).max() {
-            Some(Severity::Error) => Status::Errors,
-            Some(Severity::Undecided) => Status::Undecided,
-            _ => Status::Well,
-        }
+        Status::of(self.findings.iter().map(|entry| entry.finding.severity))
     }
 
     fn text(&self) -> String {
