@@ -39,7 +39,11 @@ impl Piece {
         match self {
             Piece::Text(_) => self.clone(),
             Piece::Register(slot, spelling) => Piece::Register(register(*slot), *spelling),
-            Piece::Number(int) => Piece::Number(int.substitute(&|slot| Int::Number(number(slot)))),
+            Piece::Number(int) => Piece::Number(int.replace(&|part| match *part {
+                Int::Number(slot) => Some(Int::Number(number(slot))),
+                Int::SameRegister(a, b) => Some(Int::SameRegister(register(a), register(b))),
+                _ => None,
+            })),
             Piece::Name(slot, kind) => Piece::Name(number(*slot), *kind),
         }
     }
