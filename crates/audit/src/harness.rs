@@ -134,19 +134,10 @@ impl<'a> Program<'a> {
         }
         // The results are bytes, which only a file keeps as they are.
         let redirected = Command::new("sh").args(["-c", "exec \"$@\" >\"$0\""]);
-        let command = redirected.arg(self.folder.path("results")).arg(self.runner_program()?);
+        let command =
+            redirected.arg(self.folder.path("results")).arg(self.runner.program_from_anywhere()?);
         let finished = self.folder.run(command.args(self.runner.arguments()).input(input))?;
         Ok((std::fs::read(self.folder.path("results"))?, finished))
-    }
-
-    /// The runner's program, by a name that holds in any folder.
-    fn runner_program(&self) -> Result<std::path::PathBuf, Error> {
-        let program = std::path::Path::new(self.runner.program());
-        Ok(if program.components().count() > 1 {
-            std::path::absolute(program)?
-        } else {
-            program.into()
-        })
     }
 
     /// Checks that the harness gives a state back as it got it. Gives the address of [`CELL`].

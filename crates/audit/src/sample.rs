@@ -125,12 +125,8 @@ impl<'a> Sampler<'a> {
         let registers = 0..machine.registers.len();
         let words =
             |spelling| registers.clone().map(|it| machine.words_for(it, spelling)).collect();
-        let mut groups =
-            vec![machine.distinctions().iter().fold(machine.allocatable, |a, &b| a | b)];
-        for &set in machine.distinctions() {
-            let halves = groups.into_iter().flat_map(|group| [group - set, group & set]);
-            groups = halves.filter(|group| !group.is_empty()).collect();
-        }
+        let sets = machine.distinctions().iter().copied();
+        let groups = sets.clone().fold(machine.allocatable, |a, b| a | b).split_by(sets);
         let ends = groups.iter().flat_map(|group| [group.first(), group.iter().last()]).flatten();
         let mut representatives: Vec<_> = ends
             .flat_map(|it| {

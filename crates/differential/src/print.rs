@@ -4,7 +4,6 @@
 
 use crate::case::{Base, Case, Expression, Home, Operand, Statement};
 use crate::types::Target;
-use ir::Op;
 use itertools::Itertools;
 use std::fmt::Write;
 
@@ -33,14 +32,6 @@ pub(crate) fn program<'a>(target: &Target, cases: impl IntoIterator<Item = &'a C
 /// The statement of `case` alone, for a message.
 pub(crate) fn statement(target: &Target, case: &Case) -> String {
     Printer::new(target, case, 1).statement()
-}
-
-fn mark(op: Op) -> &'static str {
-    const MARKS: [&str; 19] = [
-        "-", "~", "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "+", "==", "!=", "<", "<=",
-        ">", ">=",
-    ];
-    MARKS[op as usize - Op::Neg as usize]
 }
 
 /// How an operand is written: where the test uses it, and where the result is read afterwards.
@@ -188,10 +179,11 @@ impl<'a> Printer<'a> {
             Expression::Cast(ty, inner) => format!("({ty}){}", self.operand(inner)),
             Expression::Implied(_, inner) => self.expression(inner),
             Expression::Operator(op, operands) => match &operands[..] {
-                [only] => format!("{}{}", mark(*op), self.operand(only)),
-                _ => {
-                    operands.iter().map(|each| self.operand(each)).join(&format!(" {} ", mark(*op)))
-                }
+                [only] => format!("{}{}", op.c_mark(), self.operand(only)),
+                _ => operands
+                    .iter()
+                    .map(|each| self.operand(each))
+                    .join(&format!(" {} ", op.c_mark())),
             },
         }
     }
@@ -215,7 +207,7 @@ impl<'a> Printer<'a> {
                 format!(
                     "{} {}= {};",
                     self.operands[operand].access,
-                    mark(*op),
+                    op.c_mark(),
                     self.expression(&operands[1])
                 )
             }

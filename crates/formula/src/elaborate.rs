@@ -46,6 +46,11 @@ impl Value {
         }
     }
 
+    /// The error for finding it at `span`, where `wanted` should be.
+    pub fn in_place_of(&self, wanted: &str, span: Span) -> Diagnostic {
+        Diagnostic::mistyped(span, format!("expected {wanted}, but this is {}", self.describe()))
+    }
+
     /// The size and depth of its expression, counted up to a little past the limits.
     fn extent(&self) -> (usize, usize) {
         fn measure<T>(
@@ -117,36 +122,20 @@ impl Definitions {
 
     /// Reports the names in `expr` that are neither `local` nor defined here.
     pub fn check_names(&self, expr: &Expr, local: &[&str], errors: &mut source::Diagnostics) {
-        let mut check = |name: &str, span| {
+        expr.walk(&mut |part| {
+            let (name, span) = match (&part.kind, part.name()) {
+                (ExprKind::Call(function, _), _) => (function.text.as_str(), function.span),
+                (_, Some(name)) => (name, part.span),
+                _ => return,
+            };
             let defined = |layer: &Definitions| {
                 layer.values.contains_key(name) || layer.functions.contains_key(name)
             };
             if !(local.contains(&name) || BUILT_IN.contains(&name) || self.layers().any(defined)) {
-                errors.push(Diagnostic::unknown(
-                    span,
-                    "name",
-                    name,
-                    local.iter().copied().chain(self.names()),
-                ));
+                let known = local.iter().copied().chain(self.names());
+                errors.push(Diagnostic::unknown(span, "name", name, known));
             }
-        };
-        let operands: Vec<&Expr> = match &expr.kind {
-            ExprKind::Number(_) | ExprKind::Text(_) => return,
-            ExprKind::Name(name) => {
-                return check(name.split('.').next().unwrap_or(name), expr.span);
-            }
-            ExprKind::Unary(_, operand) => vec![operand],
-            ExprKind::Binary(_, operands) => operands.iter().collect(),
-            ExprKind::Choose(operands) => operands.iter().collect(),
-            ExprKind::Slice(operand, high, low) => {
-                [&**operand, high].into_iter().chain(low.as_deref()).collect()
-            }
-            ExprKind::Call(name, arguments) => {
-                check(&name.text, name.span);
-                arguments.iter().collect()
-            }
-        };
-        operands.into_iter().for_each(|operand| self.check_names(operand, local, errors));
+        });
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -1,7 +1,7 @@
 //! Reading a file's items, with those of the files that it includes.
 
 use crate::{Keywords, Parser, Result, Token};
-use source::{Diagnostic, Diagnostics, FileId, Severity, Sources};
+use source::{Diagnostic, Diagnostics, FileId, Sources};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -42,10 +42,7 @@ pub fn read_items<T>(
                     Some((_, text)) => Ok(sources.add(&path.to_string_lossy(), text)),
                     None => sources.read(&path),
                 };
-                let unreadable = |error| {
-                    let message = format!("cannot read `{}`: {error}", path.display());
-                    Diagnostic::new(Severity::Error, "unreadable", name.span, message)
-                };
+                let unreadable = |error| Diagnostic::unreadable(name.span, &path, &error);
                 let Some(file) = errors.keep(read.map_err(unreadable)) else { continue };
                 file
             }

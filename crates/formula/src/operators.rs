@@ -28,10 +28,6 @@ pub(crate) const BUILT_IN: [&str; 17] = [
 
 type Operand = (Value, Span);
 
-fn wrong(value: &Value, wanted: &str, span: Span) -> Diagnostic {
-    Diagnostic::mistyped(span, format!("expected {wanted}, but this is {}", value.describe()))
-}
-
 fn width_of(value: &Value) -> Option<u32> {
     match value {
         Value::Bits(bits) => Some(bits.width),
@@ -44,7 +40,7 @@ impl Elaborator<'_> {
     pub(crate) fn to_int(self, value: Value, span: Span) -> Result<Int> {
         match value {
             Value::Int(int) => Ok(int),
-            other => Err(wrong(&other, "a compile-time number", span)),
+            other => Err(other.in_place_of("a compile-time number", span)),
         }
     }
 
@@ -85,7 +81,7 @@ impl Elaborator<'_> {
                 }
                 Bits::number(int, width)
             }
-            other => return Err(wrong(&other, "a run-time value", span)),
+            other => return Err(other.in_place_of("a run-time value", span)),
         };
         match wanted {
             Some(width) if width != bits.width => {
@@ -265,7 +261,9 @@ impl Elaborator<'_> {
             ("same", _) => {
                 return Err(Diagnostic::mistyped(span, "`same` compares two operands' registers"));
             }
-            ("next" | "distance", [(other, span)]) => return Err(wrong(other, "a label", *span)),
+            ("next" | "distance", [(other, span)]) => {
+                return Err(other.in_place_of("a label", *span));
+            }
             ("sext" | "zext" | "low", [operand]) => {
                 let untold = || {
                     Diagnostic::mistyped(

@@ -47,19 +47,30 @@ pub enum ExprKind {
 }
 
 impl Expr {
+    /// Calls `visit` on this expression and on all under it, in the order written.
+    pub(crate) fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        match &self.kind {
+            ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Name(_) => {}
+            ExprKind::Unary(_, operand) => operand.walk(visit),
+            ExprKind::Binary(_, operands) => operands.iter().for_each(|it| it.walk(visit)),
+            ExprKind::Choose(operands) => operands.iter().for_each(|it| it.walk(visit)),
+            ExprKind::Slice(operand, high, low) => {
+                [operand, high].into_iter().chain(low).for_each(|it| it.walk(visit))
+            }
+            ExprKind::Call(_, arguments) => arguments.iter().for_each(|it| it.walk(visit)),
+        }
+    }
+
+    /// The name that it is, without any field.
+    pub(crate) fn name(&self) -> Option<&str> {
+        let ExprKind::Name(name) = &self.kind else { return None };
+        name.split('.').next()
+    }
+
     /// Calls `visit` on each name in it, but for those of functions and fields.
     pub fn names<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
-        match &self.kind {
-            ExprKind::Number(_) | ExprKind::Text(_) => {}
-            ExprKind::Name(name) => visit(name.split('.').next().unwrap_or(name)),
-            ExprKind::Unary(_, operand) => operand.names(visit),
-            ExprKind::Binary(_, operands) => operands.iter().for_each(|it| it.names(visit)),
-            ExprKind::Choose(operands) => operands.iter().for_each(|it| it.names(visit)),
-            ExprKind::Slice(operand, high, low) => {
-                [operand, high].into_iter().chain(low).for_each(|it| it.names(visit))
-            }
-            ExprKind::Call(_, arguments) => arguments.iter().for_each(|it| it.names(visit)),
-        }
+        self.walk(&mut |part| part.name().into_iter().for_each(&mut *visit));
     }
 }
 

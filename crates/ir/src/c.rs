@@ -131,26 +131,29 @@ fn jumps(last: &Tree, index: usize) -> [Option<usize>; 2] {
     }
 }
 
-fn mark(op: Op) -> &'static str {
-    match op {
-        Op::Plus | Op::AddrPlus => "+",
-        Op::Minus | Op::Neg => "-",
-        Op::Not => "~",
-        Op::Mult => "*",
-        Op::Div => "/",
-        Op::Rem => "%",
-        Op::And => "&",
-        Op::Or => "|",
-        Op::Xor => "^",
-        Op::ShiftLeft => "<<",
-        Op::ShiftRight => ">>",
-        Op::Equal => "==",
-        Op::NotEqual => "!=",
-        Op::Less => "<",
-        Op::LessEqual => "<=",
-        Op::Greater => ">",
-        Op::GreaterEqual => ">=",
-        _ => unreachable!("{op} does more than compute"),
+impl Op {
+    /// The operator of C that computes it. It must be arithmetic, a comparison or `AddrPlus`.
+    pub fn c_mark(self) -> &'static str {
+        match self {
+            Op::Plus | Op::AddrPlus => "+",
+            Op::Minus | Op::Neg => "-",
+            Op::Not => "~",
+            Op::Mult => "*",
+            Op::Div => "/",
+            Op::Rem => "%",
+            Op::And => "&",
+            Op::Or => "|",
+            Op::Xor => "^",
+            Op::ShiftLeft => "<<",
+            Op::ShiftRight => ">>",
+            Op::Equal => "==",
+            Op::NotEqual => "!=",
+            Op::Less => "<",
+            Op::LessEqual => "<=",
+            Op::Greater => ">",
+            Op::GreaterEqual => ">=",
+            _ => unreachable!("{self} does more than compute"),
+        }
     }
 }
 
@@ -289,9 +292,9 @@ impl Function<'_, '_> {
                 let each = if op.is_comparison() { number_of(&operands[0]) } else { gives };
                 if let [left, _] = operands {
                     self.expression(left, each, true)?;
-                    write!(self.out, " {} ", mark(op))?;
+                    write!(self.out, " {} ", op.c_mark())?;
                 } else {
-                    self.out.write_str(mark(op))?;
+                    self.out.write_str(op.c_mark())?;
                 }
                 let last = if op == Op::ShiftLeft { Want::Value } else { each };
                 self.expression(&operands[operands.len() - 1], last, true)?;

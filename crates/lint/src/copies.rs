@@ -244,11 +244,9 @@ impl<'a> Text<'a> {
         contents: &[Term],
     ) -> Result<Option<(Term, Term)>, TooWide> {
         let machine = &self.spec.machine;
-        let ty = if self.contract.is_in_memory() { ir::Type::Ptr } else { self.contract.ty };
-        let (width, mut ints) = (ty.width(machine.layout), Vec::new());
-        let text = spec::render_unknown(self.pieces, machine, &self.registers(choice), &mut ints);
-        let operand = machine.operand(&text, &spec::unknown_atom);
-        let Some(operand) = operand.filter(|operand| operand.width >= width) else {
+        let mut ints = Vec::new();
+        let Some(operand) = self.contract.operand(machine, &self.registers(choice), &mut ints)
+        else {
             return Ok(None);
         };
         let mut state = Execution::new(machine, self.states[moment].clone());
@@ -262,6 +260,7 @@ impl<'a> Text<'a> {
             .map(|int| Ok(IntEncoder::new(terms, &self.numbers, &[]).value(int)?.bits(terms, 64)));
         let printed = printed.collect::<Result<Vec<_>, TooWide>>()?;
         let (accepted, value) = state.operand(machine, terms, &operand, &printed);
+        let width = self.contract.denoted_width(machine.layout);
         Ok(Some((accepted, terms.extract(value, 0, width))))
     }
 }

@@ -40,6 +40,14 @@ impl RegisterSet {
         (!self.is_empty()).then(|| self.0.trailing_zeros() as usize)
     }
 
+    /// Its largest parts that none of `sets` cuts through.
+    pub fn split_by(self, sets: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        sets.into_iter().fold(vec![self], |groups, set| {
+            let halves = groups.into_iter().flat_map(|group| [group - set, group & set]);
+            halves.filter(|group| !group.is_empty()).collect()
+        })
+    }
+
     /// Its registers, lowest first.
     pub fn iter(mut self) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || self.first().inspect(|_| self.0 &= self.0 - 1))

@@ -112,6 +112,16 @@ impl Command {
         &self.program
     }
 
+    /// The program, by a name that holds in any folder.
+    pub fn program_from_anywhere(&self) -> io::Result<PathBuf> {
+        let program = Path::new(&self.program);
+        if program.components().count() > 1 {
+            std::path::absolute(program)
+        } else {
+            Ok(program.into())
+        }
+    }
+
     /// The words after the program's name.
     pub fn arguments(&self) -> &[OsString] {
         &self.arguments
@@ -163,12 +173,9 @@ impl Command {
     ///
     /// The error is [`io::ErrorKind::Interrupted`] once [`interrupted`] holds.
     pub fn execute(&self, limit: Duration) -> io::Result<Finished> {
-        let program = Path::new(&self.program);
         let mut command = match &self.folder {
-            Some(_) if program.components().count() > 1 => {
-                std::process::Command::new(std::path::absolute(program)?)
-            }
-            _ => std::process::Command::new(program),
+            Some(_) => std::process::Command::new(self.program_from_anywhere()?),
+            None => std::process::Command::new(&self.program),
         };
         command.args(&self.arguments).envs(self.environment.iter().cloned()).stdin(self.stdin()?);
         if let Some(folder) = &self.folder {

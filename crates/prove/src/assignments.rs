@@ -29,8 +29,9 @@ pub(crate) fn assignments(
     let mut texts = lines.chain(
         instance
             .uses()
-            .filter(|each| has_spelled_meaning(spec, each))
-            .filter_map(|each| spec[each.contract].text.as_ref()),
+            .map(|each| &spec[each.contract])
+            .filter(|contract| contract.means_its_text())
+            .filter_map(|contract| contract.text.as_ref()),
     );
     let distinct = if texts.all(|text| spells_registers_whole(machine, text)) {
         instance.spelled_registers(spec) | machine.registers_implied_by_operands()
@@ -39,28 +40,18 @@ pub(crate) fn assignments(
     };
     let fields = instance.uses().flat_map(|each| &spec[each.contract].registers);
     let classes = instance.registers.iter().chain(fields).map(|slot| slot.class);
-    let mut groups = vec![everything];
-    for set in classes
-        .chain([spelled, instance.clobbers])
-        .chain(machine.distinctions().iter().copied())
-        .chain(distinct.iter().map(RegisterSet::only))
-    {
-        groups = groups
-            .into_iter()
-            .flat_map(|group| [group - set, group & set])
-            .filter(|group| !group.is_empty())
-            .collect();
-    }
+    let groups = everything.split_by(
+        classes
+            .chain([spelled, instance.clobbers])
+            .chain(machine.distinctions().iter().copied())
+            .chain(distinct.iter().map(RegisterSet::only)),
+    );
     let mut search = Search { instance, spelled, groups, found: Vec::new(), steps: 0 };
     search.extend(&mut Vec::new())?;
     search.found.sort_by_cached_key(|registers| {
         std::cmp::Reverse((registers.iter().copied().collect::<RegisterSet>() - spelled).len())
     });
     Some(search.found)
-}
-
-fn has_spelled_meaning(spec: &Spec, each: &spec::Use) -> bool {
-    matches!(spec[each.contract].meaning, spec::Meaning::Text | spec::Meaning::AtText)
 }
 
 impl Search<'_> {

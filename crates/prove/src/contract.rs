@@ -3,7 +3,7 @@
 use bits::{Term, Terms};
 use formula::{Bits, Inputs, Int, IntEncoder, IntTerm, Leaf, TooWide};
 use machine::Execution;
-use spec::{Meaning, Piece, Spec, Use};
+use spec::{Meaning, Spec, Use};
 
 /// What a contract says of one value in one state.
 pub(crate) struct Claim {
@@ -104,14 +104,8 @@ impl<'a> Fields<'a> {
     /// What the machine takes the contract's text for.
     fn text(&mut self, terms: &mut Terms, holds: &mut Vec<Term>) -> Result<Option<Term>, TooWide> {
         let machine = &self.spec.machine;
-        let pieces: &[Piece] = self.contract.text.as_deref().unwrap_or_default();
         let mut unknowns = Vec::new();
-        let text = spec::render_unknown(pieces, machine, &self.registers, &mut unknowns);
-        let needed = if self.contract.is_in_memory() { ir::Type::Ptr } else { self.contract.ty }
-            .width(machine.layout);
-        let Some(operand) =
-            machine.operand(&text, &spec::unknown_atom).filter(|operand| operand.width >= needed)
-        else {
+        let Some(operand) = self.contract.operand(machine, &self.registers, &mut unknowns) else {
             holds.push(terms.truth(false));
             return Ok(None);
         };

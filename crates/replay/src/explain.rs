@@ -355,8 +355,7 @@ impl Story<'_> {
                 vec![("yields", self.place(&held, after))],
             ),
             (_, Some(held))
-                if matches!(held.contract.meaning, Meaning::Text | Meaning::AtText)
-                    && held.denotation(after).is_none() =>
+                if held.contract.means_its_text() && held.denotation(after).is_none() =>
             {
                 (
                     "it yields an operand that no instruction can take".into(),

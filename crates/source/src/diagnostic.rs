@@ -4,6 +4,8 @@ use crate::{Sources, Span};
 use codespan_reporting::diagnostic as rendered;
 use codespan_reporting::term::{self, termcolor::Buffer};
 use std::collections::HashSet;
+use std::io;
+use std::path::Path;
 
 /// Longer lines are named but not quoted.
 const MAX_QUOTED_LINE: usize = 400;
@@ -94,6 +96,12 @@ impl Diagnostic {
     /// Input past a documented limit.
     pub fn limit(span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, "limit", span, message)
+    }
+
+    /// A file that is named at `span` and cannot be read.
+    pub fn unreadable(span: Span, path: &Path, error: &io::Error) -> Self {
+        let message = format!("cannot read `{}`: {error}", path.display());
+        Self::new(Severity::Error, "unreadable", span, message)
     }
 
     /// Bytes that are not text.

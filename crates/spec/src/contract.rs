@@ -1,10 +1,10 @@
 //! What a nonterminal promises.
 
-use crate::{Piece, Range, Spelling};
+use crate::{Piece, Range, Spelling, render_unknown, unknown_atom};
 use bits::{Binary, I256};
 use formula::{Bits, Int, Leaf};
 use ir::{Layout, Type};
-use machine::{Machine, RegisterSet};
+use machine::{Machine, Operand, RegisterSet};
 use source::Span;
 
 /// A contract's index in its specification.
@@ -143,6 +143,37 @@ impl Contract {
     /// Whether the value is still in memory.
     pub fn is_in_memory(&self) -> bool {
         matches!(self.meaning, Meaning::At(_) | Meaning::AtText)
+    }
+
+    /// Whether it means what the machine takes its text for.
+    pub fn means_its_text(&self) -> bool {
+        matches!(self.meaning, Meaning::Text | Meaning::AtText)
+    }
+
+    /// The width of what its text denotes: the value, or its address if it is in memory.
+    pub fn denoted_width(&self, layout: Layout) -> u32 {
+        if self.is_in_memory() { Type::Ptr } else { self.ty }.width(layout)
+    }
+
+    /// Its text with `registers` in its fields, if that is an operand of the machine and wide
+    /// enough. Its numbers are added to `unknowns`, as by [`render_unknown`].
+    pub fn operand(
+        &self,
+        machine: &Machine,
+        registers: &[usize],
+        unknowns: &mut Vec<Int>,
+    ) -> Option<Operand> {
+        let pieces = self.text.as_deref().unwrap_or_default();
+        let text = render_unknown(pieces, machine, registers, unknowns);
+        let operand = machine.operand(&text, &unknown_atom)?;
+        (operand.width >= self.denoted_width(machine.layout)).then_some(operand)
+    }
+
+    /// Whether its text is such an operand, with the first register of each field's class.
+    pub(crate) fn denotes(&self, machine: &Machine) -> bool {
+        let registers: Vec<_> =
+            self.registers.iter().filter_map(|field| field.class.first()).collect();
+        self.operand(machine, &registers, &mut Vec::new()).is_some()
     }
 
     /// The registers, other than its fields, that it depends on.

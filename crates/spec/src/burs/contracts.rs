@@ -304,9 +304,7 @@ impl<'a> Reader<'a> {
     /// that text which has to give it its meaning has one.
     fn check_text(&self, contract: &Contract, span: Span) -> Result<()> {
         self.check_named(contract.named_registers(&self.spec.machine), span)?;
-        if matches!(contract.meaning, Meaning::Text | Meaning::AtText)
-            && !crate::lburg::denotes(&self.spec, contract)
-        {
+        if contract.means_its_text() && !contract.denotes(&self.spec.machine) {
             let error = Diagnostic::mistyped(span, "the machine has no operand written like this");
             return Err(error.note("say what it means with `holds` or `at`"));
         }

@@ -18,7 +18,7 @@ use formula::{Definitions, Elaborator, Locals, Name, Result, Value};
 use ir::{Op, Place, Signature, Type};
 use machine::{Classes, LoadError, Machine, RegisterSet};
 use rustc_hash::{FxHashMap, FxHashSet};
-use source::{Diagnostic, Diagnostics, FileId, Severity, Sources};
+use source::{Diagnostic, Diagnostics, FileId, Sources};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use syntax::{Item, RangeSyntax, Sequence};
@@ -120,12 +120,7 @@ fn find_machine(
                 .note(known()),
         ),
         Err(LoadError::Unreadable(error)) => {
-            errors.push(Diagnostic::new(
-                Severity::Error,
-                "unreadable",
-                name.span,
-                format!("cannot read `{}`: {error}", path.display()),
-            ));
+            errors.push(Diagnostic::unreadable(name.span, &path, &error))
         }
         Err(LoadError::Invalid(found)) => errors.extend(found),
     }

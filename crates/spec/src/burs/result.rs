@@ -98,12 +98,6 @@ impl<'a> Reader<'a> {
         }
         let mut choice = 0;
         for ((_, kind), argument) in fields.iter().zip(arguments) {
-            let wrong = |value: Value, wanted: &str| {
-                Diagnostic::mistyped(
-                    argument.span,
-                    format!("expected {wanted}, but this is {}", value.describe()),
-                )
-            };
             match kind {
                 FieldKind::Register(_) => yielded.registers.push(self.passed_register(
                     draft,
@@ -116,7 +110,7 @@ impl<'a> Reader<'a> {
                 }
                 FieldKind::Symbol => match self.elaborator().value(argument, &draft.locals)? {
                     Value::Symbol(slot) => yielded.numbers.push(Int::Number(slot)),
-                    other => return Err(wrong(other, "a symbol")),
+                    other => return Err(other.in_place_of("a symbol", argument.span)),
                 },
                 FieldKind::Choice(choices) => {
                     let value = self.elaborator().value(argument, &draft.locals)?;
@@ -126,7 +120,7 @@ impl<'a> Reader<'a> {
                     if forms.is_empty() {
                         let quoted: Vec<_> =
                             choices.iter().map(|choice| format!("{:?}", choice.text)).collect();
-                        return Err(wrong(value, &quoted.join(" or ")));
+                        return Err(value.in_place_of(&quoted.join(" or "), argument.span));
                     }
                     choice += 1;
                 }
@@ -148,12 +142,7 @@ impl<'a> Reader<'a> {
         let class = self.spec[form.contract].registers[field].class;
         let (leaf, width) = match self.elaborator().value(argument, &draft.locals)? {
             Value::Register(leaf, width) => (leaf, width),
-            other => {
-                return Err(Diagnostic::mistyped(
-                    argument.span,
-                    format!("expected a register, but this is {}", other.describe()),
-                ));
-            }
+            other => return Err(other.in_place_of("a register", argument.span)),
         };
         if Some(width) != machine.class_width(class) {
             return Err(Diagnostic::mistyped(

@@ -326,10 +326,7 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let slot = |name: &Name| match locals.get(&name.text) {
             Some(Value::Register(Leaf::Input(slot), _)) => Ok(*slot),
-            Some(other) => Err(Diagnostic::mistyped(
-                name.span,
-                format!("expected a register, but this is {}", other.describe()),
-            )),
+            Some(other) => Err(other.in_place_of("a register", name.span)),
             None => Err(Diagnostic::unknown(
                 name.span,
                 "register",

@@ -17,20 +17,6 @@ use machine::Execution;
 /// The most shapes of one nonterminal at one type.
 const MAX_SHAPES: usize = 256;
 
-/// Whether the contract's text is an operand of the machine, wide enough for its value.
-pub(crate) fn denotes(spec: &Spec, contract: &Contract) -> bool {
-    let registers: Vec<_> =
-        contract.registers.iter().filter_map(|field| field.class.first()).collect();
-    let text = crate::render_unknown(
-        contract.text.as_deref().unwrap_or_default(),
-        &spec.machine,
-        &registers,
-        &mut Vec::new(),
-    );
-    let needed = if contract.is_in_memory() { Type::Ptr } else { contract.ty }.width(spec.layout());
-    spec.machine.operand(&text, &crate::unknown_atom).is_some_and(|operand| operand.width >= needed)
-}
-
 impl Reader<'_> {
     /// Finds every shape, and every fragment that has no meaning by itself.
     pub(super) fn add_fragment_contracts(&mut self) {
@@ -180,7 +166,7 @@ impl Reader<'_> {
             _ => false,
         };
         let is_stable = (named & self.spec.allocatable).is_empty();
-        (!stands_for_more && is_stable && denotes(&self.spec, &contract))
+        (!stands_for_more && is_stable && contract.denotes(&self.spec.machine))
             .then_some((contract, result))
     }
 }
@@ -275,23 +261,22 @@ fn assembles(
         .map(|line| crate::render_unknown(&line.pieces, machine, &registers, &mut unknowns));
     let lines: Vec<_> = lines.collect();
     let in_code = unknowns.len();
-    let yielded = instance
-        .result
-        .as_ref()
-        .filter(|result| matches!(spec[result.contract].meaning, Meaning::Text | Meaning::AtText))
-        .map(|result| {
-            let fields: Vec<_> = result.registers.iter().map(|&slot| registers[slot]).collect();
-            let text = crate::render_unknown(
-                spec[result.contract].text.as_deref().unwrap_or_default(),
-                machine,
-                &fields,
-                &mut unknowns,
-            );
-            unknowns[in_code..]
-                .iter_mut()
-                .for_each(|int| *int = int.substitute(&|field| result.numbers[field].clone()));
-            text
-        });
+    let yielded =
+        instance.result.as_ref().filter(|result| spec[result.contract].means_its_text()).map(
+            |result| {
+                let fields: Vec<_> = result.registers.iter().map(|&slot| registers[slot]).collect();
+                let text = crate::render_unknown(
+                    spec[result.contract].text.as_deref().unwrap_or_default(),
+                    machine,
+                    &fields,
+                    &mut unknowns,
+                );
+                unknowns[in_code..]
+                    .iter_mut()
+                    .for_each(|int| *int = int.substitute(&|field| result.numbers[field].clone()));
+                text
+            },
+        );
     let mut encoder = IntEncoder::new(terms, numbers, &registers);
     let values = unknowns.iter().map(|int| encoder.value(int).ok()).collect::<Option<Vec<_>>>()?;
     let values: Vec<_> = values.into_iter().map(|value| value.bits(terms, 64)).collect();

@@ -14,7 +14,6 @@ mod template;
 mod unfold;
 
 pub(crate) use conventions::{Conventions, Remark};
-pub(crate) use fragments::denotes;
 pub(crate) use unfold::Slots;
 
 use crate::{Contract, ContractId, Dialect, Nonterminal, Rule, Spec, Spelling, Standing};
