@@ -71,8 +71,6 @@ pub struct Operand {
     pub(crate) readings: Vec<Argument>,
     /// The width of its value.
     pub width: u32,
-    /// Whether it is an address that instructions can access.
-    pub is_address: bool,
 }
 
 /// Why text was not parsed.
@@ -174,7 +172,7 @@ impl Machine {
         tokenize(text, &mut tokens);
         let line =
             Line { machine: self, tokens: &tokens, atom, locals: &[], index: 0, lenient: false };
-        let whole = |holes: &mut dyn Iterator<Item = Hole>, width, is_address| {
+        let whole = |holes: &mut dyn Iterator<Item = Hole>, width| {
             let mut readings = Vec::new();
             for hole in holes {
                 line.fill(hole, 0, &mut |argument, end, unsupported| {
@@ -183,9 +181,9 @@ impl Machine {
                     }
                 });
             }
-            (!readings.is_empty()).then_some(Operand { readings, width, is_address })
+            (!readings.is_empty()).then_some(Operand { readings, width })
         };
-        let single = |hole, width| whole(&mut std::iter::once(hole), width, false);
+        let single = |hole, width| whole(&mut std::iter::once(hole), width);
         let kinds = |role| self.operands.iter().enumerate().filter(move |(_, it)| it.role == role);
         let pointer_width = self.layout.pointer_width;
         single(Hole::Number, 64)
@@ -198,7 +196,7 @@ impl Machine {
             .or_else(|| {
                 // An address is good if an access of any size takes it.
                 let holes = &mut kinds(Role::Address).map(|(index, _)| Hole::Operand(index));
-                whole(holes, pointer_width, true)
+                whole(holes, pointer_width)
             })
             .or_else(|| {
                 kinds(Role::Immediate)

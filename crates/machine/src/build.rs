@@ -26,17 +26,17 @@ impl Machine {
             syntax::item,
         );
         let mut definitions = Definitions::default();
-        for (item, _) in &items {
+        for item in &items {
             if let Item::Let(definition) = item {
                 errors.keep(definitions.define(definition.clone()));
             }
         }
         let mut machine = Machine::empty(name);
-        for (item, _) in &items {
+        for item in &items {
             errors.keep(machine.declare(item, &mut definitions));
         }
         let start = sources.whole(file).part(0..0);
-        if !items.iter().any(|(item, _)| matches!(item, Item::Pointers(_))) {
+        if !items.iter().any(|item| matches!(item, Item::Pointers(_))) {
             errors.push(Diagnostic::syntax(
                 start,
                 "the description does not give its `pointers` width",
@@ -52,11 +52,11 @@ impl Machine {
                 .insert(name.into(), Value::Bits(formula::Bits::leaf(leaf, pointer_width)));
         }
         definitions.check(&mut errors);
-        if items.iter().any(|(item, _)| matches!(item, Item::UpperCase)) {
+        if items.iter().any(|item| matches!(item, Item::UpperCase)) {
             machine.spellings.iter_mut().for_each(Spelling::accept_upper_case);
         }
         let mut effects: Vec<&EffectSyntax> = Vec::new();
-        for (item, _) in &items {
+        for item in &items {
             let scope = Scope { elaborator: machine.elaborator(&definitions), effects: &effects };
             errors.keep(match item {
                 Item::Operand(operand) => machine.add_operands(scope, operand),

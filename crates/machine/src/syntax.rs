@@ -2,7 +2,6 @@
 
 use crate::model::Role;
 use formula::{Definition, Expr, Keywords, Loop, Name, Parser, Result, Template, Token};
-use source::Span;
 
 pub(crate) const KEYWORDS: Keywords = Keywords {
     items: &[
@@ -133,9 +132,8 @@ pub(crate) enum Item {
     Instruction(InstructionSyntax),
 }
 
-pub(crate) fn item(parser: &mut Parser) -> Result<(Item, Span)> {
-    let start = parser.span();
-    let item = if parser.eat("let") {
+pub(crate) fn item(parser: &mut Parser) -> Result<Item> {
+    Ok(if parser.eat("let") {
         Item::Let(parser.definition()?)
     } else if parser.eat("pointers") {
         Item::Pointers(parser.expression()?)
@@ -178,8 +176,7 @@ pub(crate) fn item(parser: &mut Parser) -> Result<(Item, Span)> {
         Item::Effect(EffectSyntax { name, parameters, body: block(parser)? })
     } else {
         copied_item(parser)?
-    };
-    Ok((item, start))
+    })
 }
 
 fn copied_item(parser: &mut Parser) -> Result<Item> {

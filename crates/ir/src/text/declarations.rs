@@ -71,7 +71,6 @@ pub(super) fn resolve(file: &syntax::File, layout: Layout, errors: &mut Errors) 
     }
     Listing {
         program,
-        objects: file.objects.iter().map(|object| errors.span(object.name.at)).collect(),
         procedures: file.procedures.iter().map(|it| errors.span(it.name.at)).collect(),
         statements,
     }

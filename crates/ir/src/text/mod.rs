@@ -27,7 +27,6 @@ pub const MAX_ERRORS: usize = 100;
 pub struct Listing {
     /// The program.
     pub program: Program,
-    objects: Vec<Span>,
     procedures: Vec<Span>,
     /// By procedure, block and position.
     statements: Vec<Vec<Vec<Span>>>,
@@ -63,11 +62,6 @@ impl Listing {
     /// Where a procedure's name is declared.
     pub fn procedure_span(&self, procedure: usize) -> Span {
         self.procedures[procedure]
-    }
-
-    /// Where an object's name is declared.
-    pub fn object_span(&self, object: usize) -> Span {
-        self.objects[object]
     }
 }
 
