@@ -11,12 +11,14 @@ mod effects;
 mod emulator;
 mod forms;
 mod group;
+mod line;
 mod model;
 mod outline;
 mod registers;
 mod statements;
 mod symbolic;
 mod syntax;
+mod text;
 mod tokens;
 
 pub use assembler::{Assembly, AssemblyError, Atom, Instruction, Operand};

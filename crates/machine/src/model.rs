@@ -1,6 +1,5 @@
 //! A checked machine description.
 
-use crate::tokens::{STOP, Token, matches_pattern, tokenize};
 use crate::{Classes, RegisterSet};
 use formula::{Bits, Definitions, Elaborator};
 use ir::Layout;
@@ -84,6 +83,21 @@ pub(crate) enum Meaning {
     Effect(Arc<[Statement]>),
     /// The real assembler may take it, and no rule may use it.
     Excused,
+}
+
+impl Meaning {
+    /// Whether it has a jump whose target is `wanted`.
+    pub fn jumps(&self, wanted: &impl Fn(&Bits) -> bool) -> bool {
+        matches!(self, Meaning::Effect(statements) if jumps(statements, wanted))
+    }
+}
+
+fn jumps(statements: &[Statement], wanted: &impl Fn(&Bits) -> bool) -> bool {
+    statements.iter().any(|statement| match statement {
+        Statement::Jump(target) => wanted(target),
+        Statement::If(_, then, otherwise) => jumps(then, wanted) || jumps(otherwise, wanted),
+        _ => false,
+    })
 }
 
 /// One syntax of an instruction or an operand, and what it means.
@@ -223,24 +237,6 @@ impl Machine {
             .find_map(|(index, spelling)| Some((*spelling.accepted.get(word)?, index)))
     }
 
-    /// The registers that assembly text spells out.
-    pub fn registers_in(&self, text: &str) -> RegisterSet {
-        let mut tokens = Vec::new();
-        self.statements(text).for_each(|statement| tokenize(statement, &mut tokens));
-        tokens
-            .into_iter()
-            .filter_map(|Token { text, .. }| Some(self.register_written(text)?.0))
-            .collect()
-    }
-
-    /// The registers that the instructions in `text` may use without their being written there.
-    pub fn registers_implied_by(&self, text: &str) -> RegisterSet {
-        let mut tokens = Vec::new();
-        self.statements(text).for_each(|statement| tokenize(statement, &mut tokens));
-        let forms = tokens.iter().flat_map(|token| self.forms_of(token.text));
-        forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
-    }
-
     /// The registers that an address, an immediate or a prefix may single out, as `0(r0)` does on
     /// PowerPC. These have a meaning apart from any instruction.
     pub fn registers_implied_by_operands(&self) -> RegisterSet {
@@ -255,70 +251,11 @@ impl Machine {
         &self.distinctions
     }
 
-    /// What is wrong with `text`, if it starts with a whole word that is no instruction's mnemonic.
-    pub fn unknown_mnemonic_in(&self, text: &str) -> Option<String> {
-        let word = self.statements(text).next()?.split_whitespace().next()?;
-        let is_mnemonic = crate::tokens::is_one_word(word) && !word.starts_with('.');
-        (is_mnemonic && self.forms_of(word).is_empty() && !self.is_undescribed(word))
-            .then(|| self.no_such_instruction(word))
-    }
-
-    pub(crate) fn is_undescribed(&self, word: &str) -> bool {
-        self.undescribed.iter().any(|known| matches_pattern(known.as_bytes(), word.as_bytes()))
-    }
-
-    pub(crate) fn no_such_instruction(&self, mnemonic: &str) -> String {
-        let near = source::nearest(mnemonic, self.mnemonics.keys().map(String::as_str));
-        let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
-        format!("{} has no instruction `{mnemonic}`{hint}", self.name)
-    }
-
-    /// How many instructions `text` holds.
-    pub fn count_instructions(&self, text: &str) -> usize {
-        self.statements(text)
-            .filter(|statement| !statement.is_empty() && !statement.ends_with(':'))
-            .filter(|statement| *statement != STOP)
-            .count()
-    }
-
     /// Every instruction form, as its description writes it.
     pub fn instruction_forms(&self) -> impl Iterator<Item = &str> {
         self.forms
             .iter()
             .filter(|form| matches!(form.meaning, Meaning::Effect(_)))
             .map(|form| form.text.as_str())
-    }
-
-    pub(crate) fn forms_of(&self, mnemonic: &str) -> &[usize] {
-        let found = self
-            .mnemonics
-            .get(mnemonic)
-            .or_else(|| self.mnemonics.get(&mnemonic.to_ascii_lowercase()));
-        found.map_or(&[], Vec::as_slice)
-    }
-
-    /// The statements in `text`, without comments.
-    pub(crate) fn statements<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
-        let code = |line: &'a str| {
-            line.find(self.comment.as_str()).map_or(line, |comment| &line[..comment])
-        };
-        let has_stops = self.has_groups;
-        let split = move |line: &'a str| {
-            let mut rest = Some(line);
-            std::iter::from_fn(move || {
-                let text = rest?;
-                let (length, skipped) = match text.find(';') {
-                    None => return rest.take(),
-                    Some(at) if !(has_stops && text[at..].starts_with(STOP)) => (at, 1),
-                    Some(0) => (STOP.len(), 0),
-                    Some(at) => (at, 0),
-                };
-                rest = Some(&text[length + skipped..]);
-                Some(&text[..length])
-            })
-        };
-        // GNU as takes a line that starts with `#` for a comment on every machine.
-        let lines = text.lines().filter(|line| !line.trim_ascii_start().starts_with('#'));
-        lines.map(code).flat_map(split).map(str::trim)
     }
 }

@@ -12,6 +12,7 @@ mod operators;
 mod parse;
 mod template;
 mod unfold;
+mod usable;
 
 pub(crate) use conventions::{Conventions, Remark};
 pub(crate) use unfold::Slots;
@@ -87,7 +88,7 @@ pub(crate) fn read(
 /// Infers the contracts, once every rule is whole.
 pub(crate) fn finish(mut spec: Spec) -> Spec {
     crate::infer::infer_contracts(&mut spec);
-    fragments::keep_what_assembles(&mut spec);
+    usable::keep_what_assembles(&mut spec);
     spec
 }
 

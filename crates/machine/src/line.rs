@@ -1,0 +1,240 @@
+//! Every way of reading one statement of assembly as a description's forms.
+
+use crate::arithmetic::Reader;
+use crate::assembler::{Argument, Reading};
+use crate::model::{Element, Hole, Meaning};
+use crate::tokens::{Kind, Token};
+use crate::{Atom, Machine, RegisterSet};
+use formula::{BitsKind, Leaf};
+use smallvec::SmallVec;
+
+/// The tokens of one statement, and the names around it.
+pub(crate) struct Line<'a> {
+    pub machine: &'a Machine,
+    pub tokens: &'a [Token<'a>],
+    pub atom: &'a dyn Fn(&str) -> Option<Atom>,
+    /// Each local label, with the index of the instruction after it.
+    pub locals: &'a [(&'a str, usize)],
+    pub index: usize,
+    /// Whether excused forms are read too.
+    pub lenient: bool,
+}
+
+impl Line<'_> {
+    pub fn take_prefix(&mut self) -> Option<Box<Argument>> {
+        let kind = self.machine.prefix()?;
+        let mut found = None;
+        self.fill(Hole::Operand(kind), 0, &mut |argument, end, _| {
+            if found.is_none() && end < self.tokens.len() {
+                found = Some((argument, end));
+            }
+        });
+        let (argument, end) = found?;
+        self.tokens = &self.tokens[end..];
+        Some(Box::new(argument))
+    }
+
+    fn conflict(&self) -> Option<String> {
+        self.machine.conflicts.iter().find_map(|[one, other]| {
+            let first = self.tokens.iter().find(|token| one.contains(token.text))?.text;
+            let second = self.tokens.iter().find(|token| other.contains(token.text))?.text;
+            Some(format!("no instruction can have both `{first}` and `{second}`"))
+        })
+    }
+
+    /// The error says whether the line is malformed.
+    pub fn instruction(&self) -> Result<Vec<Reading>, (String, bool)> {
+        let mnemonic = self.tokens[0].text;
+        let forms = self.machine.forms_of(mnemonic);
+        let mut readings = Vec::new();
+        for &form in forms {
+            self.read(form, 1, 1, &mut |reading, end| {
+                if end == self.tokens.len() {
+                    readings.push(reading);
+                }
+            });
+        }
+        if let Some(reason) = readings.iter().find_map(|reading| self.unsupported(reading)) {
+            return Err((reason, false));
+        }
+        if !readings.is_empty() {
+            return self.conflict().map_or(Ok(readings), |message| Err((message, true)));
+        }
+        if mnemonic.starts_with('.') {
+            return Err((format!("it uses the directive `{mnemonic}`"), false));
+        }
+        let words = || self.tokens.iter().map(|token| token.text);
+        let is_unread = |word: &&str| {
+            (matches!(*word, "'" | "!" | "<" | ">" | "=") && !self.machine.marks.contains(*word))
+                || ((self.atom)(word).is_none()
+                    && self.machine.register_written(word).is_none()
+                    && self.machine.is_undescribed(word))
+        };
+        let pair = words().zip(words().skip(1)).find_map(|pair| {
+            [
+                ("/", "*", "/*"),
+                ("&", "&", "&&"),
+                ("|", "|", "||"),
+                ("=", "=", "=="),
+                ("!", "=", "!="),
+            ]
+            .into_iter()
+            .find(|each| (each.0, each.1) == pair)
+        });
+        if let Some(word) = words().find(is_unread).or(pair.map(|each| each.2)) {
+            return Err((format!("it uses `{word}`, which is not described"), false));
+        }
+        if forms.is_empty() {
+            return Err((self.machine.no_such_instruction(mnemonic), true));
+        }
+        let syntaxes: Vec<_> = forms
+            .iter()
+            .map(|&form| &self.machine.forms[form])
+            .filter(|form| !matches!(form.meaning, Meaning::Excused))
+            .map(|form| format!("`{}`", form.text))
+            .collect();
+        Err((format!("the operands do not fit {}", syntaxes.join(" or ")), true))
+    }
+
+    fn unsupported(&self, reading: &Reading) -> Option<String> {
+        let meaning @ Meaning::Effect(_) = &self.machine.forms[reading.form].meaning else {
+            return None;
+        };
+        let mut arguments = reading.arguments.iter().enumerate();
+        let taken = arguments.any(|(hole, argument)| {
+            matches!(argument, Argument::Local(_))
+                && !meaning.jumps(&|target| target.kind == BitsKind::Leaf(Leaf::Input(hole)))
+        });
+        reading
+            .unsupported
+            .clone()
+            .or_else(|| taken.then(|| "it takes the address of a local label".into()))
+    }
+
+    /// Finds every way of reading the form's elements from `element` on, at `position`.
+    fn read(
+        &self,
+        form: usize,
+        element: usize,
+        position: usize,
+        found: &mut dyn FnMut(Reading, usize),
+    ) {
+        if !self.lenient && matches!(self.machine.forms[form].meaning, Meaning::Excused) {
+            return;
+        }
+        let reading = Reading { form, arguments: SmallVec::new(), unsupported: None };
+        self.read_on(reading, &self.machine.forms[form].elements[element..], position, found);
+    }
+
+    fn read_on(
+        &self,
+        mut reading: Reading,
+        elements: &[Element],
+        mut position: usize,
+        found: &mut dyn FnMut(Reading, usize),
+    ) {
+        for (index, element) in elements.iter().enumerate() {
+            match element {
+                Element::Literal(text)
+                    if self
+                        .tokens
+                        .get(position)
+                        .is_some_and(|token| token.text.eq_ignore_ascii_case(text)) => {}
+                Element::Literal(_) => return,
+                Element::Hole(Hole::Register { class, spelling }) => {
+                    let Some(register) = self.register(*class, *spelling, position) else { return };
+                    reading.arguments.push(Argument::Register(register));
+                }
+                Element::Hole(hole) => {
+                    return self.fill(*hole, position, &mut |argument, end, unsupported| {
+                        let mut reading = reading.clone();
+                        reading.arguments.push(argument);
+                        reading.unsupported = reading.unsupported.or(unsupported);
+                        self.read_on(reading, &elements[index + 1..], end, found);
+                    });
+                }
+            }
+            position += 1;
+        }
+        found(reading, position);
+    }
+
+    fn register(&self, class: RegisterSet, spelling: usize, position: usize) -> Option<usize> {
+        let register =
+            self.machine.spellings[spelling].accepted.get(self.tokens.get(position)?.text)?;
+        class.contains(*register).then_some(*register)
+    }
+
+    /// Finds every way of filling `hole` at `position`.
+    pub fn fill(
+        &self,
+        hole: Hole,
+        position: usize,
+        found: &mut dyn FnMut(Argument, usize, Option<String>),
+    ) {
+        match hole {
+            Hole::Register { class, spelling } => {
+                if let Some(register) = self.register(class, spelling, position) {
+                    found(Argument::Register(register), position + 1, None);
+                }
+            }
+            Hole::Operand(kind) => {
+                for &form in &self.machine.operands[kind].forms {
+                    self.read(form, 0, position, &mut |reading, end| {
+                        let local = reading
+                            .arguments
+                            .iter()
+                            .any(|argument| matches!(argument, Argument::Local(_)));
+                        let unsupported = reading
+                            .unsupported
+                            .clone()
+                            .or(local.then(|| "it takes the address of a local label".into()));
+                        found(Argument::Operand(Box::new(reading)), end, unsupported);
+                    });
+                }
+            }
+            Hole::Symbol { .. } | Hole::Number => {
+                let wants_symbol = matches!(hole, Hole::Symbol { .. });
+                if let Some((target, unsupported)) =
+                    self.local_label(position).filter(|_| wants_symbol)
+                {
+                    return found(Argument::Local(target), position + 1, unsupported);
+                }
+                let Line { machine, tokens, atom, .. } = *self;
+                let mut reader =
+                    Reader { machine, tokens, position, atom, requires: Vec::new(), outside: None };
+                if let Some(expression) = reader
+                    .expression(0)
+                    .filter(|expression| expression.offset.is_some() == wants_symbol)
+                {
+                    if let (Hole::Symbol { far: false }, Some(offset)) = (hole, expression.offset) {
+                        reader.limit_offset(offset);
+                    }
+                    let width = if wants_symbol { machine.layout.pointer_width } else { 64 };
+                    let outside = reader
+                        .outside
+                        .map(|at| format!("it uses the outside symbol `{}`", tokens[at].text));
+                    found(
+                        Argument::Value(expression.value.extract(0, width), reader.requires),
+                        reader.position,
+                        outside,
+                    );
+                }
+            }
+        }
+    }
+
+    fn local_label(&self, position: usize) -> Option<(usize, Option<String>)> {
+        let text = self.tokens.get(position).filter(|token| token.kind == Kind::Digits)?.text;
+        let (name, direction) = text.split_at(text.len() - 1);
+        let mut places =
+            self.locals.iter().filter(|(label, _)| *label == name).map(|(_, place)| *place);
+        match direction {
+            "f" => places.find(|&place| place > self.index).map(|place| (place, None)),
+            "b" => places
+                .find(|&place| place <= self.index)
+                .map(|place| (place, Some("it has a loop".into()))),
+            _ => None,
+        }
+    }
+}
