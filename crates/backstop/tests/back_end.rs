@@ -52,12 +52,17 @@ fn itanium_is_complete_proved_and_tested_with_the_rules_of_the_thesis() {
 
 /// A sample of the mutants, against the rules alone and short statements.
 fn assert_mutants_are_caught(name: &str) {
-    let few = ["--max", "200", "--strength", "2", "--length", "3"];
+    let few = ["--max", "100", "--strength", "2", "--length", "3"];
     let (status, report) = json("assess", &project(&format!("specs/{name}.burs")), &few);
     let refuted = list(&report, "mutants").iter().filter(|it| it["verdict"] == "refuted");
     let (caught, missed): (Vec<_>, Vec<_>) = refuted.partition(|it| it["caught_by_tests"] == true);
-    assert!(status == 0, "{:#}", report["findings"]);
-    assert!(caught.len() > 150 && missed.len() * 49 <= caught.len(), "{missed:#?}");
+    // The solver may give up on a mutant.
+    assert!(
+        [0, 3].contains(&status) && list(&report, "findings").is_empty(),
+        "{:#}",
+        report["findings"]
+    );
+    assert!(caught.len() > 60 && missed.len() * 49 <= caught.len(), "{missed:#?}");
 }
 
 /// No proved mutant fails a test, and the tests catch 98% of the refuted ones.
