@@ -4,7 +4,7 @@ use crate::terminal::count;
 use crate::{Refusal, load, output};
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
-use source::Sources;
+use source::{Diagnostic, Sources};
 use spec::Spec;
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
@@ -42,6 +42,10 @@ impl<'a> Suite<'a> {
             _ => sources.read_up_to(path, Stored::MAX_BYTES),
         };
         let file = stored.map_err(|error| load::unreadable(path, error))?;
+        // Writing the file again would put other bytes in their place.
+        if let Some(found) = sources.undecoded().find(|it| it.span().file == file) {
+            return Err(Refusal::Input(vec![Diagnostic::encoding(found.span())]));
+        }
         let stored = Stored::read(sources, file, spec).map_err(Refusal::Input)?;
         Ok(Suite { path, stored })
     }

@@ -52,6 +52,11 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     };
     let (assembly, certificate) = (read(&options.assembly)?, read(&options.certificate)?);
     output::check_destination(common, sources)?;
+    if let Some(span) = sources.lone_return(assembly) {
+        let error = Diagnostic::syntax(span, "this line ends in a carriage return alone")
+            .note("to GNU as that ends no line, and no comment; save the file with LF or CRLF");
+        return Err(Refusal::Input(vec![error]));
+    }
     let certificate = match Certificate::read(sources, certificate, spec, &listing.program) {
         Err(error) if error.kind != "wrong-certificate" => return Err(Refusal::Input(vec![error])),
         other => other,

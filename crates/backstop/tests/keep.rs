@@ -101,6 +101,30 @@ fn a_new_rule_in_the_risc_v_back_end_keeps_every_test() {
 }
 
 #[test]
+fn a_change_to_a_rules_code_loses_no_test() {
+    let project = Project::new();
+    let [_, _, all] = project.grow(SMALL, &[]);
+    let (text, code) = (project.text(), r#""divw {d}, {a}, {b}""#);
+    let (status, report) = project.run(&SMALL.replace(code, r#""fence""#), &[]);
+    assert_eq!((status, &report["keep"]["kept"]), (3, &all.into()));
+    assert_eq!(project.text(), text);
+
+    let two_paths = SMALL.replace(code, &format!("if same(d, a) {{ {code} }} else {{ {code} }}"));
+    assert_eq!(project.grow(&two_paths, &[])[..2], [all, 0]);
+    assert!(project.text().starts_with(&text));
+}
+
+#[test]
+fn a_file_with_bytes_that_are_no_text_is_left_as_it_is() {
+    let project = Project::new();
+    project.grow(SMALL, &[]);
+    let saved = [project.text().as_bytes(), b"# caf\xe9\n"].concat();
+    project.save(&saved);
+    assert_eq!(project.run(&(SMALL.to_owned() + NEGATE), &[]).0, 2);
+    assert_eq!(std::fs::read(&project.suite).unwrap(), saved);
+}
+
+#[test]
 fn a_first_run_is_that_without_a_file() {
     let project = Project::new();
     let (_, mut kept) = project.run(SMALL, &[]);

@@ -103,6 +103,10 @@ fn files_as_people_save_them_give_the_clean_result() {
         for (variant, bytes) in variants {
             let run = format.run("größe 日本", &bytes);
             let errors = run.errors.clone();
+            if variant == "CR" && format.sample.ends_with(".s") {
+                assert!(run.status == 2 && errors.contains("carriage return alone"), "{errors}");
+                continue;
+            }
             assert_eq!(result(run), wanted, "{} with {variant}: {errors}", format.sample);
         }
     });

@@ -110,6 +110,18 @@ impl Machine {
                 while let [label, Token { text: ":", .. }, ..] = tokens[start..] {
                     match atom(label.text) {
                         _ if label.text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                            // GNU as compares labels as numbers, so each must have one spelling.
+                            if !label
+                                .text
+                                .parse::<i32>()
+                                .is_ok_and(|it| it.to_string() == label.text)
+                            {
+                                let message = format!(
+                                    "the label `{}` has a leading zero, or is too large",
+                                    label.text
+                                );
+                                return Err(AssemblyError { line, message, malformed: false });
+                            }
                             locals.push((label.text, statements.len()))
                         }
                         Some(atom) => assembly.labels.push((atom, statements.len())),

@@ -41,6 +41,8 @@ pub struct Sources {
     pub(crate) files: SimpleFiles<String, String>,
     /// In each file that has any, the first bytes that could not be decoded.
     undecoded: Vec<Span>,
+    /// In each file that has any, the first line that a carriage return ended alone.
+    lone_returns: Vec<Span>,
 }
 
 impl Sources {
@@ -51,10 +53,20 @@ impl Sources {
 
     /// The same, without a copy.
     pub fn add_owned(&mut self, name: &str, mut text: String) -> FileId {
+        let mut lone = None;
         if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n");
+            text = text.replace("\r\n", "\n");
+            lone = text.find('\r');
+            text = text.replace('\r', "\n");
         }
-        FileId(self.files.add(name.to_owned(), text))
+        let file = FileId(self.files.add(name.to_owned(), text));
+        self.lone_returns.extend(lone.map(|at| Span { file, start: at, end: at }));
+        file
+    }
+
+    /// Where a carriage return alone was first taken to end a line, which other programs may not do.
+    pub fn lone_return(&self, file: FileId) -> Option<Span> {
+        self.lone_returns.iter().copied().find(|span| span.file == file)
     }
 
     /// Reads a file as UTF-8, or as its byte-order mark says. Other bytes become U+FFFD.

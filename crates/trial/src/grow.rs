@@ -7,7 +7,7 @@ use grammar::Validity;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spec::{ContractId, Purpose};
+use spec::{ContractId, Purpose, Standing};
 use std::collections::BTreeMap;
 
 /// What became of a stored suite.
@@ -26,14 +26,28 @@ struct Names<'a> {
     productions: &'a Productions<'a>,
     /// With the indices of its operands, in the order that they are written.
     written: FxHashMap<usize, (Written, Vec<usize>)>,
-    /// Of the productions that are written alike, each has other operands.
-    meant: FxHashMap<Written, FxHashMap<Vec<ContractId>, usize>>,
-    rules: FxHashSet<String>,
+    /// The productions that are written alike but for their cases, by their operands.
+    meant: FxHashMap<Written, FxHashMap<Vec<ContractId>, Vec<usize>>>,
+    /// Each rule, and whether some of its code cannot be run.
+    rules: FxHashMap<String, bool>,
+}
+
+/// Why a stored statement is not run.
+enum Lapse {
+    /// It is dropped, for this reason.
+    Invalid(String),
+    /// One of its rules is skipped, which says nothing against the statement.
+    Skipped,
 }
 
 impl<'a> Names<'a> {
     fn new(productions: &'a Productions<'a>) -> Self {
-        let rules = productions.spec.rules.iter().map(|rule| stored::quoted(&rule.name));
+        let unsupported = productions.all.iter().filter(|it| it.unsupported.is_some());
+        let unsupported: FxHashSet<_> = unsupported.map(|it| it.rule).collect();
+        let rules = productions.spec.rules.iter().enumerate().map(|(index, rule)| {
+            let is_opaque = matches!(rule.standing, Standing::Opaque(_));
+            (stored::quoted(&rule.name), is_opaque || unsupported.contains(&index))
+        });
         let (written, meant) = Default::default();
         let mut names = Names { productions, written, meant, rules: rules.collect() };
         let (_, usable) = productions.grammar();
@@ -52,11 +66,8 @@ impl<'a> Names<'a> {
                     let (rule, case) =
                         (stored::quoted(&rule.name), productions.all[production].case);
                     let written = Written { rule, copy, case, pattern: pattern.clone() };
-                    names
-                        .meant
-                        .entry(written.clone())
-                        .or_default()
-                        .insert(operands.clone(), production);
+                    let alike = names.meant.entry(Written { case: 0, ..written.clone() });
+                    alike.or_default().entry(operands.clone()).or_default().push(production);
                     names.written.insert(production, (written, order.clone()));
                 }
             }
@@ -76,18 +87,24 @@ impl<'a> Names<'a> {
         &self,
         uses: &mut impl Iterator<Item = &'w Written>,
         is_root: bool,
-    ) -> Result<Vec<usize>, String> {
+    ) -> Result<Vec<usize>, Lapse> {
         let written = uses.next().expect("a stored tree has each of its operands");
-        if !self.rules.contains(&written.rule) {
-            return Err(format!("there is no rule `{}`", written.rule));
-        }
+        let Some(&is_skipped) = self.rules.get(&written.rule) else {
+            return Err(Lapse::Invalid(format!("there is no rule `{}`", written.rule)));
+        };
         let operands: Vec<_> =
             (0..written.arity()).map(|_| self.derivation(uses, false)).try_collect()?;
         let result = |step: usize| self.productions.all[step].instance.result.as_ref();
         let contracts = operands.iter().flat_map(|it| result(it[0])).map(|it| it.contract);
-        let meant = self.meant.get(written).and_then(|all| all.get(&contracts.collect_vec()));
-        let Some(&step) = meant.filter(|&&step| result(step).is_none() == is_root) else {
-            return Err(format!("`{}` no longer covers its part", written.rule));
+        let alike = self.meant.get(&Written { case: 0, ..written.clone() });
+        let cases =
+            alike.and_then(|all| all.get(&contracts.collect_vec())).map_or(&[][..], |it| it);
+        // Cases are counted by position, so a change to the rule's code may leave this one empty.
+        let own = cases.iter().find(|&&step| self.productions.all[step].case == written.case);
+        let meant = own.or(cases.first()).filter(|&&step| result(step).is_none() == is_root);
+        let Some(&step) = meant else {
+            let invalid = Lapse::Invalid(format!("`{}` no longer covers its part", written.rule));
+            return Err(if is_skipped { Lapse::Skipped } else { invalid });
         };
         let in_order = self.written[&step].1.iter().zip(operands).sorted().flat_map(|it| it.1);
         Ok([step].into_iter().chain(in_order).collect())
@@ -108,19 +125,20 @@ impl Tests<'_> {
             let derivation = names.derivation(uses, true)?;
             match productions.validity(&derivation, seed) {
                 Validity::Invalid => {
-                    Err("no values meet its conditions and make it defined".into())
+                    Err(Lapse::Invalid("no values meet its conditions and make it defined".into()))
                 }
                 validity => Ok((derivation, validity)),
             }
         };
-        let read: Vec<Result<_, String>> = stored.statements.par_iter().map(read).collect();
+        let read: Vec<Result<_, Lapse>> = stored.statements.par_iter().map(read).collect();
 
         let (mut growth, mut gone, mut kept) =
             (Growth::default(), FxHashSet::default(), Vec::new());
         for (&(line, _), read) in stored.statements.iter().zip(read) {
             match read {
                 Ok(statement) => kept.push(statement),
-                Err(reason) => {
+                Err(Lapse::Skipped) => {}
+                Err(Lapse::Invalid(reason)) => {
                     *growth.dropped.entry(reason).or_default() += 1;
                     gone.insert(line);
                 }
@@ -129,7 +147,7 @@ impl Tests<'_> {
         // One that the solver gave up on stays, but no tuple is left to it.
         let valid = kept.iter().filter(|it| it.1 == Validity::Valid).map(|it| &it.0[..]);
         let (added, more_tuples) = self.needed_beside(&valid.collect_vec());
-        (growth.kept, growth.added) = (kept.len(), added.len());
+        (growth.kept, growth.added) = (stored.statements.len() - gone.len(), added.len());
 
         let lines = stored.text().lines().enumerate().filter(|(line, _)| !gone.contains(line));
         let mut text: String = lines.flat_map(|(_, line)| [line, "\n"]).collect();
