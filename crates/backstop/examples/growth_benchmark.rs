@@ -38,6 +38,13 @@ const JOBS: &[Job] = &[
         ],
     },
     Job {
+        what: "rules to mutate",
+        usual: 20,
+        file: "a.burs",
+        text: rules,
+        commands: &["assess a.burs --length 3"],
+    },
+    Job {
         what: "instructions",
         usual: 100,
         file: "a.isa",
