@@ -8,7 +8,7 @@ use serde_json::json;
 use source::{Diagnostic, Severity, Sources};
 use spec::Spec;
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  backstop compile back-end.burs program.ir -o program.s\n  \
@@ -34,7 +34,7 @@ pub struct Options {
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
     // Freeing these would take a good part of a small program's time, and the process ends anyway.
     let spec = &*ManuallyDrop::new(load::spec(sources, &options.input, true)?);
-    let listing = &*ManuallyDrop::new(program(sources, &options.program, spec)?);
+    let listing = &*ManuallyDrop::new(load::program(sources, &options.program, spec)?);
     destination::check(common, options.certificate.as_deref(), sources)?;
     let at_fault = |error| vec![finding(spec, listing, &error)];
     let texts = if options.explain {
@@ -64,12 +64,6 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
             Ok(Status::Errors)
         }
     }
-}
-
-pub fn program(sources: &mut Sources, path: &Path, spec: &Spec) -> Result<Listing, Refusal> {
-    let file = sources.read_up_to(path, ir::MAX_PROGRAM_BYTES);
-    let file = file.map_err(|error| load::unreadable(path, error))?;
-    Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)
 }
 
 /// The assembly, and the certificate's text if that is wanted.

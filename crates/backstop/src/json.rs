@@ -4,11 +4,7 @@ use crate::Refusal;
 use crate::report::Finding;
 use serde::Serialize;
 use serde_json::json;
-use source::{Diagnostic, Sources};
-
-pub fn finding(finding: &Diagnostic, command: Option<&str>, sources: &Sources) -> Finding {
-    Finding { command: command.map(str::to_owned), ..Finding::new(finding, sources) }
-}
+use source::Sources;
 
 pub fn text(object: impl Serialize) -> String {
     serde_json::to_string_pretty(&object).expect("results are plain data") + "\n"

@@ -2,6 +2,7 @@
 
 use crate::Refusal;
 use crate::arguments::Input;
+use ir::Listing;
 use itertools::Itertools;
 use machine::{LoadError, Machine};
 use source::{FileId, Sources};
@@ -93,6 +94,12 @@ pub fn spec(sources: &mut Sources, input: &Input, needs_code: bool) -> Result<Sp
         (true, notes) => Spec::read_lburg(sources, file, machine, notes),
     };
     spec.map_err(Refusal::Input)
+}
+
+pub fn program(sources: &mut Sources, path: &Path, spec: &Spec) -> Result<Listing, Refusal> {
+    let file = sources.read_up_to(path, ir::MAX_PROGRAM_BYTES);
+    let file = file.map_err(|error| unreadable(path, error))?;
+    Listing::read(sources, file, spec.layout()).map_err(Refusal::Input)
 }
 
 /// The indices of the rules with these names. Spaces in a name do not count.

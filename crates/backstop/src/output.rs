@@ -60,11 +60,6 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Refusal> {
     written.map_err(|error| destination::unwritable(path, error))
 }
 
-/// Refuses a `-o` that cannot be written, or that is a file that was read.
-pub fn check_destination(common: &Common, sources: &Sources) -> Result<(), Refusal> {
-    destination::check(common, [], sources)
-}
-
 /// Says why a command could not do its job. Nothing more can be done if that fails too.
 pub fn refuse(refusal: &Refusal, sources: &Sources, common: &Common) {
     let text = match refusal {

@@ -2,8 +2,9 @@
 
 use crate::arguments::{Common, Input, seconds};
 use crate::progress::with_bar;
+use crate::report::Finding;
 use crate::terminal::count;
-use crate::{Refusal, Status, compile, json, load, output};
+use crate::{Refusal, Status, destination, json, load, output};
 use certificate::{Certificate, Checker, Fault};
 use ir::Listing;
 use itertools::Itertools;
@@ -46,12 +47,12 @@ struct Report<'a> {
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
     let spec = &load::spec(sources, &options.input, true)?;
-    let listing = &compile::program(sources, &options.program, spec)?;
+    let listing = &load::program(sources, &options.program, spec)?;
     let mut read = |path: &Path| {
         sources.read_up_to(path, MAX_BYTES).map_err(|error| load::unreadable(path, error))
     };
     let (assembly, certificate) = (read(&options.assembly)?, read(&options.certificate)?);
-    output::check_destination(common, sources)?;
+    destination::check(common, [], sources)?;
     if let Some(span) = sources.lone_return(assembly) {
         let error = Diagnostic::syntax(span, "this line ends in a carriage return alone")
             .note("to GNU as that ends no line, and no comment; save the file with LF or CRLF");
@@ -75,7 +76,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         }
         Err(finding) => Report { spec, proofs: None, findings: vec![finding] },
     };
-    let colour = common.output.is_none() && output::wants_colour(&std::io::stdout());
+    let colour = output::colours_results(common);
     let text = if common.json { report.json(sources) } else { report.text(sources, colour) };
     output::write(common, &text).map(|()| report.status())
 }
@@ -113,11 +114,7 @@ fn check(
 
 impl Report<'_> {
     fn status(&self) -> Status {
-        match self.findings.iter().map(|finding| finding.severity).max() {
-            Some(Severity::Error) => Status::Errors,
-            Some(Severity::Undecided) => Status::Undecided,
-            _ => Status::Well,
-        }
+        Status::of(self.findings.iter().map(|finding| finding.severity))
     }
 
     fn text(&self, sources: &Sources, colour: bool) -> String {
@@ -146,7 +143,7 @@ impl Report<'_> {
             let (file, line) = (sources.name(rule.span.file), sources.line(rule.span));
             json!({ "name": rule.name, "file": file, "line": line, "verdict": proof.verdict.name() })
         };
-        let findings = self.findings.iter().map(|finding| json::finding(finding, None, sources));
+        let findings = self.findings.iter().map(|finding| Finding::new(finding, sources));
         json::text(json!({
             "machine": self.spec.machine.name,
             "checked": self.proofs.is_some(),

@@ -210,18 +210,10 @@ impl Report {
     }
 
     pub fn status(&self) -> Status {
-        let has = |wanted: Severity| self.findings.iter().any(|it| it.severity == wanted);
         let is_cut_short = self.late > 0 || self.untried.iter().any(|it| it.wanted);
-        if has(Severity::Error) {
-            Status::Errors
-        } else if has(Severity::Undecided)
-            || is_cut_short
-            || self.mutants.iter().any(Mutant::is_undecided)
-        {
-            Status::Undecided
-        } else {
-            Status::Well
-        }
+        let is_undecided = is_cut_short || self.mutants.iter().any(Mutant::is_undecided);
+        let severities = self.findings.iter().map(|finding| finding.severity);
+        Status::of(severities.chain(is_undecided.then_some(Severity::Undecided)))
     }
 
     /// The data with its totals.

@@ -4,7 +4,7 @@ use super::criteria::criteria;
 use super::report::{Method, Mutant, Report, Setting};
 use crate::Status;
 use crate::report::Severity;
-use crate::terminal::{count, percentage};
+use crate::terminal::{count, percentage, table};
 use indicatif::HumanCount;
 use itertools::Itertools;
 use prove::Verdict;
@@ -39,16 +39,7 @@ pub struct Table<const N: usize> {
 impl<const N: usize> Table<N> {
     fn text(self) -> String {
         let rows = [self.heads.map(String::from)].into_iter().chain(self.rows).collect_vec();
-        let widths: [usize; N] = std::array::from_fn(|column| {
-            rows.iter().map(|row| row[column].len()).max().unwrap_or(0)
-        });
-        let line = |row: &[String; N]| {
-            let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
-                if column == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") }
-            });
-            cells.collect_vec().join("  ").trim_end().to_owned() + "\n"
-        };
-        rows.iter().map(line).collect()
+        table(&rows, N - 1)
     }
 }
 

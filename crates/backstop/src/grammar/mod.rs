@@ -67,7 +67,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
         _ if common.json => {
             output::write(common, &report::json(&language, &sentences, runs.as_ref(), sources))?
         }
-        Some(runs) => output::write(&to_terminal, &report::runs(&sentences, runs, sources))?,
+        Some(runs) => output::print(&report::runs(&sentences, runs, sources))?,
         None if folder.is_none() => output::write(common, &report::lines(&sentences))?,
         None => {}
     }

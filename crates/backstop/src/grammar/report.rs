@@ -1,5 +1,6 @@
 //! Sentences and failures, for a terminal and as JSON.
 
+use crate::report::Finding;
 use crate::terminal::count;
 use crate::{json, output};
 use indicatif::HumanCount;
@@ -127,7 +128,7 @@ pub fn json(
         "impossible": sentences.impossible,
         "undecided": sentences.undecided,
         "derivations": derivations.collect_vec(),
-        "findings": findings.map(|it| json::finding(it, None, sources)).collect_vec(),
+        "findings": findings.map(|it| Finding::new(it, sources)).collect_vec(),
     });
     if let Some(runs) = runs {
         object["accepted"] = json!(runs.accepted);
