@@ -42,11 +42,11 @@ impl<'a> Suite<'a> {
             _ => sources.read_up_to(path, Stored::MAX_BYTES),
         };
         let file = stored.map_err(|error| load::unreadable(path, error))?;
+        let stored = Stored::read(sources, file, spec).map_err(Refusal::Input)?;
         // Writing the file again would put other bytes in their place.
         if let Some(found) = sources.undecoded().find(|it| it.span().file == file) {
             return Err(Refusal::Input(vec![Diagnostic::encoding(found.span())]));
         }
-        let stored = Stored::read(sources, file, spec).map_err(Refusal::Input)?;
         Ok(Suite { path, stored })
     }
 

@@ -100,7 +100,7 @@ fn follow(label: &str, text: &str, folder: &Path) {
         (_, Some((_, name))) => fs::write(folder.join(name), text).unwrap(),
         ("sh", _) => {
             for line in text.replace("\\\n", "").lines() {
-                if line.starts_with("cargo ") {
+                if line.split(' ').any(|word| word == "cargo") {
                     assert_targets_exist(line);
                 } else if !line.starts_with("make ") {
                     run(line, folder);

@@ -15,6 +15,7 @@ const RULES: &str = r#"machine riscv64
     rule load: Content(p: reg) -> d: reg
     rule store: Assign(p: reg, s: reg)
     rule offset: AddrPlus(p: reg, i: reg) -> d: reg
+    rule field: Content(AddrPlus(p: reg, c: Const)) -> d: reg  when 0 < c && c < 16
     rule convert: Convert.i8(a: reg) -> d: reg
     rule add: Plus(a: reg, b: reg) -> d: reg
     rule shift: ShiftRight(a: reg, b: reg) -> d: reg
@@ -72,8 +73,8 @@ fn the_kept_tests_are_c89_and_pass_as_a_suite() {
     );
     assert!(report["tests"]["run"].as_u64().unwrap() > 2000 && report["tests"]["left_out"] == 0);
 
-    let read = |number| std::fs::read_to_string(site.path(&format!("kept/tests/000{number}.c")));
-    let program: String = (1..=4).map(read).map(Result::unwrap).collect();
+    let files = files_below(site.path("kept/tests").as_ref());
+    let program: String = files.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
     for style in [" s = ", "(char *)", "(signed char)"] {
         assert!(program.contains(style) && !program.contains('#'), "{style}");
     }
@@ -106,7 +107,7 @@ fn a_crash_is_shrunk_and_hides_no_other_test() {
         site.compiler("exits", r#"sed -i.old '/>>/s/) { /) { void exit(int); exit(3); /' "$1""#);
     for (compiler, symptom) in [(crashes, "compiler-failure"), (exits, "program-crash")] {
         let (status, report) = site.test(&compiler, &[]);
-        assert_one_fault(&report, symptom, "shift", "a >> ");
+        assert_one_fault(&report, symptom, "shift", " >> ");
         let add = list(&report, "rules").iter().find(|rule| rule["name"] == "add").unwrap();
         assert!(
             status == 1 && add["tests"].as_u64().unwrap() > 200 && report["tests"]["left_out"] != 0
