@@ -1,6 +1,7 @@
 //! `backstop compile`: a program's text to assembly.
 
 use crate::arguments::{Common, Input};
+use crate::progress::with_bar;
 use crate::{Refusal, Status, destination, json, load, output, verify};
 use codegen::{Explanation, Generator, Problem};
 use ir::{Listing, Names};
@@ -34,7 +35,9 @@ pub struct Options {
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
     // Freeing these would take a good part of a small program's time, and the process ends anyway.
     let spec = &*ManuallyDrop::new(load::spec(sources, &options.input, true)?);
-    let listing = &*ManuallyDrop::new(load::program(sources, &options.program, spec)?);
+    let listing = &*ManuallyDrop::new(with_bar("reading", 0, |_| {
+        load::program(sources, &options.program, spec)
+    })?);
     destination::check(common, options.certificate.as_deref(), sources)?;
     let at_fault = |error| vec![finding(spec, listing, &error)];
     let texts = if options.explain {
@@ -43,7 +46,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     } else {
         let compile = |generator| compile(&generator, spec, listing, options).map_err(at_fault);
         let as_json = |assembly| json::text(json!({ "assembly": assembly, "findings": [] }));
-        let texts = Generator::new(spec).and_then(compile);
+        let texts = with_bar("compiling", 0, |_| Generator::new(spec).and_then(compile));
         texts.map(|(text, evidence)| (if common.json { as_json(text) } else { text }, evidence))
     };
     match texts {

@@ -75,6 +75,12 @@ pub fn spec(sources: &mut Sources, input: &Input, needs_code: bool) -> Result<Sp
     let embedded = input.path.to_str().filter(|_| !input.path.is_file());
     let file = match embedded.and_then(|name| add_back_end(sources, name)) {
         Some(file) => file,
+        None if embedded.is_some_and(|name| machine::built_in().any(|it| it == name)) => {
+            let name = input.path.display();
+            let message =
+                format!("no back end ships for `{name}`; `backstop init {name}` starts one");
+            return Err(Refusal::Usage(message));
+        }
         None => sources.read(&input.path).map_err(|error| {
             unreadable_among(&input.path, error, BACK_ENDS.iter().map(|(name, _)| *name))
         })?,

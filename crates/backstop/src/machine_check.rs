@@ -13,8 +13,8 @@ use std::path::PathBuf;
 use toolchain::Toolchain;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  backstop machine check NAME\n  \
-    backstop machine check mips.isa --cc mips-linux-gnu-gcc --run qemu-mips")]
+#[command(after_help = "Examples:\n  backstop machine check aarch64\n  \
+    backstop machine check m68k.isa --cc m68k-linux-gnu-gcc --run qemu-m68k")]
 pub struct Options {
     /// A built-in machine, or an .isa file
     #[arg(value_name = "NAME")]
@@ -43,7 +43,9 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     };
     let is_unknown = |name: &&String| asking(vec![name.to_string()]).forms(&machine).is_empty();
     if let Some(name) = options.mnemonics.iter().find(is_unknown) {
-        return Err(Refusal::Usage(format!("{} has no instruction `{name}`", machine.name)));
+        let mnemonics = machine.instruction_forms().flat_map(|form| form.split(' ').next());
+        let hint = load::suggestion(name, mnemonics);
+        return Err(Refusal::Usage(format!("{} has no instruction `{name}`{hint}", machine.name)));
     }
     let asked = asking(options.mnemonics.clone());
     let forms = asked.forms(&machine).len();

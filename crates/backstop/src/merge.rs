@@ -140,7 +140,12 @@ fn check_whole(sources: &Sources, shards: &mut [(FileId, Run)]) -> Result<(), Re
 }
 
 fn join<R: Results>(sources: &Sources, files: impl Iterator<Item = FileId>) -> Result<R, Refusal> {
-    let shards: Vec<R> = files.map(|file| parse(sources, file)).try_collect()?;
+    let read = |file| {
+        let shard: R = parse(sources, file)?;
+        let damaged = |why| Refusal::Usage(format!("`{}` is damaged: {why}", sources.name(file)));
+        shard.contradiction().map(damaged).map_or(Ok(shard), Err)
+    };
+    let shards: Vec<R> = files.map(read).try_collect()?;
     shards.into_iter().exactly_one().or_else(|shards| {
         R::join(shards.collect())
             .map_err(|why| Refusal::Usage(format!("the shards cannot be joined: {why}")))

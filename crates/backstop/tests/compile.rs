@@ -62,7 +62,7 @@ fn what_cannot_be_compiled_is_named_with_its_line() {
     let huge = "procedure f() {\n frame a: u8[0x40000000]\n frame b: u8[0x40000000]\n}";
     for (rules, program, more, words) in [
         (TABLE, product, &["--explain"][..], ["no rules cover Mult.i32(", "program.ir:2"]),
-        (TABLE, product, &[], ["declare an `abi`", "rules.burs:1"]),
+        (TABLE, product, &[], ["declare `abi {", "rules.burs:1"]),
         ("riscv64", huge, &[], ["larger than `frame` allows", "program.ir:1"]),
     ] {
         let run = compile(rules, program, more);

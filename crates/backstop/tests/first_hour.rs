@@ -55,6 +55,8 @@ fn a_mistyped_name_gets_a_suggestion() {
         ("check riscv64 --strenght 2", "'--strength'"),
         ("check riscv46", "`riscv64`"),
         ("check specs/x86-64.burs", "`x86_64.burs`"),
+        ("machine check riscv64 --instruction sraiww", "`sraiw`"),
+        ("suite run examples/c9 --cc cc", "`c99`"),
         ("init arch64", "`aarch64`"),
         ("machine check X86_64", "`x86_64`"),
         ("prove itanium --rule add_im", "`add_imm`"),

@@ -78,7 +78,7 @@ impl<'a> Convention<'a> {
     pub fn new(spec: &'a Spec, allowed: RegisterSet) -> Result<Self, Vec<Diagnostic>> {
         let Some(abi) = &spec.abi else {
             let error = gap(spec.span, "nothing says how procedures are called");
-            return Err(vec![error.note("declare an `abi`, as the back ends in `specs/` do")]);
+            return Err(vec![error.note("declare `abi { arguments: …  result: …  preserved: …  link: …  align: …  passes: … }`")]);
         };
         let carriers: RegisterSet = abi.arguments.iter().copied().chain([abi.result]).collect();
         let others = (spec.allocatable & allowed) - carriers;

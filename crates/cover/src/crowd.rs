@@ -6,6 +6,7 @@
 
 use itertools::Itertools;
 
+use crate::space::check_cells;
 use crate::{Error, Formula, Method, Problem, Setting, Settings, Solution, curve};
 
 /// More alike values than this are a crowd.
@@ -46,6 +47,7 @@ impl Crowd {
         else {
             return Ok(solution);
         };
+        check_cells(solution.rows.len() + left_out.len() * model.len(), problem.sizes.len())?;
         for &value in left_out {
             let start = solution.rows.len();
             solution.rows.extend_from_slice(model);
@@ -84,9 +86,7 @@ fn alike(problem: &Problem, parameter: usize) -> Vec<usize> {
     let mut singled_out = problem.seeds.iter().filter_map(|seed| seed[parameter]).collect_vec();
     singled_out
         .extend(problem.negatives.iter().filter(|it| it.parameter == parameter).map(|it| it.value));
-    let (mut waiting, mut mark) = (problem.constraints.iter().collect_vec(), 0);
-    while let Some(formula) = waiting.pop() {
-        mark += 1;
+    for (mark, formula) in (0..).zip(problem.atoms()) {
         match formula {
             Formula::In { parameter: own, values } if *own == parameter => {
                 values.iter().for_each(|&value| marks[value].push(mark));
@@ -95,9 +95,7 @@ fn alike(problem: &Problem, parameter: usize) -> Vec<usize> {
                 let columns = parameters.iter().positions(|&it| it == parameter);
                 singled_out.extend(columns.flat_map(|at| rows.iter().map(move |row| row[at])));
             }
-            Formula::Not(operand) => waiting.push(operand),
-            Formula::And(operands) | Formula::Or(operands) => waiting.extend(operands),
-            Formula::In { .. } | Formula::Constant(_) => {}
+            _ => {}
         }
     }
     singled_out.into_iter().for_each(|value| marks[value].clear());

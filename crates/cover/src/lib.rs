@@ -50,5 +50,5 @@ pub use oracle::{Completion, Effort, Oracle, Row, Setting};
 pub use order::{Ranking, order_by_weight};
 pub use problem::{Formula, Group, Problem};
 pub use solve::solve;
-pub use space::{MAX_GROUPS, MAX_TUPLES, TooLarge, tuple_count};
+pub use space::{MAX_CELLS, MAX_GROUPS, MAX_TUPLES, TooLarge, tuple_count};
 pub use verify::{Fault, InvalidRow, MAX_LISTED, Verdict, verify};

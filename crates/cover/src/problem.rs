@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::space::check_size;
+use crate::space::{check_cells, check_size};
 use crate::{Error, Setting};
 
 /// A condition on a row. Parameters and values are numbered from 0.
@@ -109,7 +109,38 @@ impl Problem {
             return Err(Error::Malformed(reason));
         }
         check_size(&self.sizes, &self.groups)?;
-        Ok(())
+        Ok(check_cells(self.least_rows(), self.sizes.len())?)
+    }
+
+    /// The rows that the positive values of the parameters in no constraint need.
+    fn least_rows(&self) -> usize {
+        let mut free = self.sizes.clone();
+        self.negatives.iter().unique().for_each(|it| free[it.parameter] -= 1);
+        for atom in self.atoms() {
+            match atom {
+                Formula::In { parameter, .. } => free[*parameter] = 1,
+                Formula::Table { parameters, .. } => parameters.iter().for_each(|&it| free[it] = 1),
+                _ => {}
+            }
+        }
+        let rows = |group: Group| {
+            let sizes = group.parameters.iter().map(|&it| free[it]);
+            sizes.k_largest(group.strength).fold(1, usize::saturating_mul)
+        };
+        self.groups.iter().map(Group::normalised).map(rows).max().unwrap_or(0)
+    }
+
+    /// The parts of the constraints that have no operands.
+    pub(crate) fn atoms(&self) -> Vec<&Formula> {
+        let (mut waiting, mut atoms) = (self.constraints.iter().collect_vec(), Vec::new());
+        while let Some(formula) = waiting.pop() {
+            match formula {
+                Formula::Not(operand) => waiting.push(operand),
+                Formula::And(operands) | Formula::Or(operands) => waiting.extend(operands),
+                atom => atoms.push(atom),
+            }
+        }
+        atoms
     }
 
     /// Says what is wrong, if something refers to a parameter or value that does not exist.

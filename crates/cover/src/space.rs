@@ -23,6 +23,9 @@ pub const MAX_GROUPS: u64 = 1 << 20;
 /// of parameters, or one parameter that dwarfs all others, needs more.
 const MAX_WORDS: u64 = 1 << 27;
 
+/// The most rows times parameters of an array.
+pub const MAX_CELLS: usize = 1 << 24;
+
 /// The limit that a problem exceeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TooLarge {
@@ -30,6 +33,8 @@ pub enum TooLarge {
     Tuples,
     /// [`MAX_GROUPS`].
     Groups,
+    /// [`MAX_CELLS`].
+    Cells,
 }
 
 impl fmt::Display for TooLarge {
@@ -39,6 +44,7 @@ impl fmt::Display for TooLarge {
                 write!(f, "more than {MAX_TUPLES} tuples to consider, or 1 GiB to list them")
             }
             Self::Groups => write!(f, "more than {MAX_GROUPS} combinations of parameters"),
+            Self::Cells => write!(f, "more than {MAX_CELLS} cells in its rows"),
         }
     }
 }
@@ -53,6 +59,11 @@ pub fn tuple_count(sizes: &[usize], strength: usize) -> Result<u64, TooLarge> {
         return Err(TooLarge::Groups);
     }
     check_size(sizes, &[Group { parameters: (0..sizes.len()).collect(), strength }])
+}
+
+/// Refuses an array of this shape if it is past the limit.
+pub fn check_cells(rows: usize, parameters: usize) -> Result<(), TooLarge> {
+    if rows.saturating_mul(parameters) > MAX_CELLS { Err(TooLarge::Cells) } else { Ok(()) }
 }
 
 /// The number of tuples in all groups, if they are within the limits.

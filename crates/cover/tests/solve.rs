@@ -303,3 +303,13 @@ fn a_crowd_of_alike_values_is_covered() {
     let solution = solve(&Problem::new(vec![3, 50_000, 2], 2), &Settings::default()).unwrap();
     assert_eq!((solution.rows.len(), solution.lower_bound), (150_000, 150_000));
 }
+
+#[test]
+fn an_array_of_too_many_cells_is_refused() {
+    let mut problem = Problem::new(vec![16_000, 16_000], 2);
+    assert_eq!(problem.check(), Err(Error::TooLarge(TooLarge::Cells)));
+    // Under constraints, that shows only once a crowd's rows are known.
+    problem = Problem::new([vec![20_000, 30], vec![1; 30]].concat(), 2);
+    problem.constraints.push(Formula::is(0, 0).implies(Formula::is(1, 0)));
+    assert_eq!(solve(&problem, &Settings::default()), Err(Error::TooLarge(TooLarge::Cells)));
+}

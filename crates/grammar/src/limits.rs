@@ -84,7 +84,7 @@ impl std::error::Error for TooLarge {}
 impl From<cover::TooLarge> for TooLarge {
     fn from(limit: cover::TooLarge) -> Self {
         match limit {
-            cover::TooLarge::Tuples => Self::Tuples,
+            cover::TooLarge::Tuples | cover::TooLarge::Cells => Self::Tuples,
             cover::TooLarge::Groups => Self::Steps,
         }
     }

@@ -57,6 +57,11 @@ pub trait Results: Formats + DeserializeOwned {
     /// Unless this is a shard, it may drop what only `merge` and the other formats need.
     fn json(&mut self) -> String;
 
+    /// What in results that were read cannot be so, if anything.
+    fn contradiction(&self) -> Option<String> {
+        None
+    }
+
     /// The whole run. `shards` are all of its shards, in order, and at least two.
     fn join(shards: Vec<Self>) -> Result<Self, String>;
 }

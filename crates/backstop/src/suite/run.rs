@@ -7,7 +7,7 @@ use super::setup::{OptionSet, check_sizes, option_sets};
 use crate::arguments::Common;
 use crate::output::{tell, warn};
 use crate::report::Files;
-use crate::{Refusal, Status, destination, progress};
+use crate::{Refusal, Status, destination, load, progress};
 use itertools::Itertools;
 use rayon::prelude::*;
 use source::Sources;
@@ -17,6 +17,7 @@ use std::sync::{Mutex, PoisonError};
 use suite::{Error, Journal, Record, Test, Verdict};
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Status, Refusal> {
+    options.folder.metadata().map_err(|error| load::unreadable(&options.folder, error))?;
     let all = suite::find_tests(sources, &options.folder)?;
     let (sets, sizes) = option_sets(sources, options)?;
     let tests = select(&all, options)?;

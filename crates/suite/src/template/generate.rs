@@ -76,7 +76,8 @@ fn least_files<'a>(
                 let turns = times.saturating_mul(values.len());
                 let is_last = items.iter().all(|it| matches!(it, Item::Lines(_) | Item::Macro(_)));
                 if turns > MAX_FILES {
-                    return Err(too_many(variable.span));
+                    let message = format!("these loops repeat more than {MAX_FILES} times");
+                    return Err(Diagnostic::limit(variable.span, message));
                 }
                 (variable.span, if is_last { turns } else { 0 }, Some((items, turns)))
             }

@@ -237,6 +237,20 @@ impl Results for Check {
         crate::json::text(self)
     }
 
+    fn contradiction(&self) -> Option<String> {
+        let status = self.status();
+        let is_borne_out = |verdict: &str| match verdict {
+            "proved" | "vacuous" => true,
+            "refuted" => status == Status::Errors,
+            "unknown" | "skipped" => status != Status::Well,
+            _ => false,
+        };
+        self.rules.iter().find_map(|rule| {
+            let verdict = rule.verdict.as_deref().filter(|verdict| !is_borne_out(verdict))?;
+            Some(format!("no finding goes with the verdict `{verdict}` of `{}`", rule.name))
+        })
+    }
+
     fn join(shards: Vec<Check>) -> Result<Check, String> {
         join::join(shards)
     }
