@@ -1,7 +1,7 @@
 //! The processor time and memory of commands on a usual input, and on ten times as much.
 //!
 //! `cargo build --release && cargo run --release --example growth_benchmark [WORD]` measures the
-//! rows that have WORD. It needs GNU time, gcc and tcc.
+//! rows that have WORD. It needs GNU time, tcc, qemu-user and gcc for RISC-V.
 
 mod measure;
 
@@ -91,10 +91,12 @@ fn rules(count: usize) -> String {
     include_str!("../starters/riscv64.burs").to_owned() + &general.chain(special).join("")
 }
 
-/// RV64, and as many more forms.
+/// RV64, and as many more forms, each with an operand that no other form matches.
 fn instructions(count: usize) -> String {
     let form = |number| {
-        format!("instruction \"xori {{d: x}}, {{a: x}}, 0+{number}\" {{ d = a ^ {number} }}\n")
+        format!(
+            "instruction \"xori {{d: x}}, {{a: x}}, %lo({number}) + 0\" {{ d = a ^ {number} }}\n"
+        )
     };
     "include \"riscv64.isa\"\n".to_owned() + &(0..count).map(form).join("")
 }
@@ -122,12 +124,12 @@ fn main() -> Outcome<()> {
     let word = std::env::args().nth(1).unwrap_or_default();
     println!("| Command | Usual input | Usual | Ten times |\n|---|---|--:|--:|");
     for job in JOBS {
+        let is_wanted = |line: &str| job.what.contains(&word) || line.contains(&word);
         let folders = [Scratch::new()?, Scratch::new()?];
         for (folder, times) in folders.iter().zip([1, 10]) {
             std::fs::write(folder.path().join(job.file), (job.text)(job.usual * times))?;
         }
-        for line in job.commands.iter().filter(|it| job.what.contains(&word) || it.contains(&word))
-        {
+        for line in job.commands.iter().filter(|line| line.starts_with('(') || is_wanted(line)) {
             let command = backstop().args(line.trim_start_matches('(').split(' '));
             let [usual, larger] = folders.each_ref().map(|folder| {
                 std::env::set_current_dir(folder.path())?;

@@ -90,7 +90,7 @@ pub enum Command {
     /// Join the JSON of shards into the results of the whole run
     Merge(crate::merge::Options),
     /// The machine descriptions
-    #[command(subcommand, after_help = "Example:\n  backstop machine check riscv64")]
+    #[command(subcommand, after_help = crate::load::example("Example:\n  backstop machine check MACHINE"))]
     Machine(MachineCommand),
     /// Write a small specification to start from
     Init(crate::init::Options),

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 const STARTERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/starters.rs"));
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  backstop init riscv64\n  backstop init x86_64 -o mine.burs")]
+#[command(after_help = load::example("Example:\n  backstop init MACHINE -o mine.burs"))]
 #[group(skip)]
 pub struct Options {
     /// A built-in machine; the file is MACHINE.burs, unless `-o` names another

@@ -12,6 +12,11 @@ use std::path::Path;
 /// The name and the text of each back end in `specs/`.
 const BACK_ENDS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/specs.rs"));
 
+/// `text`, with a built-in machine in place of each `MACHINE`.
+pub fn example(text: &str) -> String {
+    text.replace("MACHINE", machine::built_in().next().unwrap_or_default())
+}
+
 fn known_machines() -> String {
     format!("the machines are {}", machine::built_in().join(", "))
 }

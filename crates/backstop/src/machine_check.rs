@@ -13,8 +13,8 @@ use std::path::PathBuf;
 use toolchain::Toolchain;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  backstop machine check aarch64\n  \
-    backstop machine check m68k.isa --cc m68k-linux-gnu-gcc --run qemu-m68k")]
+#[command(after_help = load::example("Examples:\n  backstop machine check MACHINE\n  \
+    backstop machine check m68k.isa --cc m68k-linux-gnu-gcc --run qemu-m68k"))]
 pub struct Options {
     /// A built-in machine, or an .isa file
     #[arg(value_name = "NAME")]

@@ -27,8 +27,6 @@ mod convention;
 mod cover;
 mod emit;
 mod explain;
-#[cfg(test)]
-mod faults;
 mod file;
 mod finish;
 mod frame;
@@ -36,6 +34,8 @@ mod graph;
 mod lower;
 mod problem;
 mod select;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub use body::{Body, Fields, Register};

@@ -77,7 +77,8 @@ impl Toolchain {
     /// The assembler. Add `FILE.s -o FILE.o`.
     pub fn assembler(&self) -> Result<Command, Missing> {
         if let Some(cc) = &self.cc {
-            return Ok(found(cc.clone(), None)?.arg("-c"));
+            // A compiler that makes PIE by default changes what its assembler makes of an address.
+            return Ok(found(cc.clone(), None)?.args(["-c", "-fno-pie"]));
         }
         let row = self.row.ok_or_else(|| self.unknown("assembler", "--cc"))?;
         Ok(row.tool("as", row.package("binutils"))?.args(row.assembler_flags))

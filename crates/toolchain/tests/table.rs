@@ -47,8 +47,8 @@ fn no_other_rust_names_a_machine() {
     sources(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap(), &mut files);
     assert!(files.len() > 100);
     let mut found = Vec::new();
-    // The fuzzer's table names only the files that it starts from.
-    let tables = ["toolchain/src/table.rs", "fuzz/src/readers.rs"];
+    // The last two are no part of the product, and name only their inputs.
+    let tables = ["toolchain/src/table.rs", "fuzz/src/readers.rs", "growth_benchmark.rs"];
     for file in files.iter().filter(|file| !tables.iter().any(|table| file.ends_with(table))) {
         let text = std::fs::read_to_string(file).unwrap();
         let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
