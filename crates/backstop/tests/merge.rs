@@ -215,7 +215,7 @@ fn a_verdict_without_its_finding_is_refused() {
     let site = Site::with(&[("clean.burs", CLEAN)]);
     let whole = run(&site, "prove clean.burs --json").output;
     for verdict in ["\"refuted\"", "\"unknown\"", "\"Proved\""] {
-        site.write("whole.json", &whole.replacen("\"proved\"", verdict, 1));
+        site.write("whole.json", whole.replacen("\"proved\"", verdict, 1));
         let merged = run(&site, "merge whole.json");
         assert!(merged.status == 2 && merged.errors.contains("damaged"), "{}", merged.errors);
     }
