@@ -56,16 +56,7 @@ pub fn array(
 fn watched<T>(job: &Job, work: impl FnOnce(&Settings) -> T) -> T {
     let patience = process::Patience::begin();
     with_status(|say| {
-        let show = |say: &dyn Fn(String), progress: Progress| {
-            let rows = count(progress.rows as u64, "row");
-            say(match progress.missing {
-                0 => {
-                    format!("{rows}, at least {} needed; Ctrl-C prints them", progress.lower_bound)
-                }
-                missing => format!("{rows}, {} to go", count(missing, "tuple")),
-            });
-        };
-        let show = say.map(|say| move |progress| show(say, progress));
+        let show = say.map(|say| move |progress| say(status(progress)));
         work(&Settings {
             method: job.options.method,
             seed: job.seed,
@@ -74,6 +65,14 @@ fn watched<T>(job: &Job, work: impl FnOnce(&Settings) -> T) -> T {
             progress: show.as_ref().map(|show| show as _),
         })
     })
+}
+
+fn status(progress: Progress) -> String {
+    let rows = count(progress.rows as u64, "row");
+    match progress.missing {
+        0 => format!("{rows}, at least {} needed; Ctrl-C prints them", progress.lower_bound),
+        missing => format!("{rows}, {} to go", count(missing, "tuple")),
+    }
 }
 
 /// The partial row that has only this value.
