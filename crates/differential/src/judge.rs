@@ -5,7 +5,7 @@ use crate::print;
 use crate::types::Target;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use suite::{Error, Outcome, Test, Toolchain};
+use suite::{Actor, Cause, Error, Outcome, Test, Toolchain};
 
 /// The time that a program gets to compile, and to run: this much, and [`TIME_EACH`] for each test.
 /// Running out of it only leads to a closer look; a hang is what outlasts [`suite::DEFAULT_TIME`].
@@ -90,6 +90,7 @@ impl<'a> Judge<'a> {
             count => TIME + TIME_EACH * count as u32,
         };
         let outcome = self.run(&program, cases.len(), time + self.allowance)?;
+        let Some(cause) = &outcome.cause else { return Ok(vec![Verdict::Passed; cases.len()]) };
         let failed = |symptom, detail| {
             Verdict::Failed(Failure { symptom, detail, program: program.clone() })
         };
@@ -98,13 +99,13 @@ impl<'a> Judge<'a> {
             () => line.contains("@NG@").then(|| failed(Symptom::WrongValue, String::new())),
         };
         let mut verdicts: Vec<_> = outcome.output.lines().filter_map(mark).collect();
-        let Some(symptom) = stoppage(&outcome, verdicts.len() == cases.len()) else {
-            return Ok(verdicts);
-        };
+        let is_told = verdicts.len() == cases.len()
+            && verdicts.iter().any(|verdict| matches!(verdict, Verdict::Failed(_)));
+        let Some(symptom) = stoppage(&outcome, is_told) else { return Ok(verdicts) };
         let said =
             outcome.log.lines().filter(|line| !line.starts_with("---") && !line.contains('@'));
         let said = said.filter(|line| !line.contains("warning")).take(3);
-        let detail = itertools::join(outcome.reason.as_deref().into_iter().chain(said), "\n");
+        let detail = itertools::join([&*cause.to_string()].into_iter().chain(said), "\n");
         // A program that goes wrong after its last mark does not say which test is to blame.
         let is_placed = symptom == Symptom::ProgramCrash && verdicts.len() < cases.len();
         if cases.len() == 1 || is_placed {
@@ -162,14 +163,14 @@ impl Verdict {
     }
 }
 
-/// What went wrong with a whole program, beyond its marks. `is_whole` says that all were printed.
-fn stoppage(outcome: &Outcome, is_whole: bool) -> Option<Symptom> {
-    let reason = outcome.reason.as_deref()?;
-    Some(match outcome.verdict {
-        suite::Verdict::CompileError => Symptom::CompilerFailure,
-        suite::Verdict::Timeout if reason.starts_with("the compiler") => Symptom::CompilerHang,
-        suite::Verdict::Timeout => Symptom::ProgramHang,
-        _ if is_whole && reason.ends_with("@NG@") => return None,
+/// What went wrong with a whole program, beyond its marks. `is_told` says that each test has its
+/// mark, and that they show which failed.
+fn stoppage(outcome: &Outcome, is_told: bool) -> Option<Symptom> {
+    Some(match outcome.cause.as_ref()? {
+        Cause::Timeout(Actor::Compiler, _) => Symptom::CompilerHang,
+        Cause::Timeout(Actor::Program, _) => Symptom::ProgramHang,
+        Cause::FailureMark(_) if is_told => return None,
+        _ if outcome.verdict() == suite::Verdict::CompileError => Symptom::CompilerFailure,
         _ => Symptom::ProgramCrash,
     })
 }

@@ -4,7 +4,7 @@
 //! are only added while any run has it open, so the shares of a sharded run can have one folder.
 
 use crate::store::{remove, replace};
-use crate::{Error, Outcome, Test, Toolchain, Verdict};
+use crate::{Cause, Error, Outcome, Test, Toolchain, Verdict};
 use fs4::fs_std::FileExt;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -155,7 +155,8 @@ impl Journal {
         outcome: Outcome,
         command: impl FnOnce() -> String,
     ) -> Result<Record, Error> {
-        let Outcome { verdict, reason, warned, log, time, .. } = outcome;
+        let (verdict, Outcome { cause, warned, log, time, .. }) = (outcome.verdict(), outcome);
+        let reason = cause.as_ref().map(Cause::to_string);
         let (name, seconds, stamp) =
             (test.name.clone(), time.as_secs_f64(), stamp(test, toolchain));
         let record =

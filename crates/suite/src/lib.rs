@@ -11,7 +11,7 @@
 //! let toolchain = Toolchain::new("gcc -O2".parse()?);
 //! println!("{:?}", toolchain.sizes()?);
 //! let outcome = toolchain.test(&Test::new("tests", "shifts.c", Some(12)))?;
-//! assert_eq!(outcome.verdict, Verdict::Pass, "{}", outcome.log);
+//! assert_eq!(outcome.verdict(), Verdict::Pass, "{}", outcome.log);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -19,6 +19,7 @@ mod batch;
 mod catalog;
 mod config;
 mod journal;
+mod outcome;
 mod runner;
 mod sizes;
 mod store;
@@ -29,11 +30,12 @@ mod toolchain;
 pub use catalog::{Test, find_tests};
 pub use config::Config;
 pub use journal::{Journal, Record};
+pub use outcome::{Actor, Cause, Outcome, Verdict};
 pub use runner::{DEFAULT_BATCH, run};
 pub use sizes::{Sizes, Type};
 pub use store::{PRIVATE_FOLDER, Stored, store, stored_config};
 pub use template::{Expansion, expand};
-pub use toolchain::{DEFAULT_TIME, MAX_OUTPUT, Outcome, Toolchain, Verdict, run_limited};
+pub use toolchain::{DEFAULT_TIME, MAX_OUTPUT, Toolchain, run_limited};
 
 use source::Diagnostic;
 use std::path::Path;

@@ -1,8 +1,8 @@
 //! Compiling and running one test, and what makes it pass.
 
+use crate::outcome::{Actor, Cause, Outcome, failure_mark};
 use crate::{Config, Error, Test};
 use process::{Command, Finished, quote};
-use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -13,14 +13,8 @@ pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// A compiler or a test that writes more bytes than this to one stream is killed.
 pub const MAX_OUTPUT: usize = 16 << 20;
 
-/// A log keeps this many bytes of a stream's start, and as many of its end.
-const LOGGED: usize = 16 << 10;
-
-/// Some of testgen2's own tests print the second.
-const FAILURE_MARKS: [&str; 2] = ["@NG@", "@NO@"];
-
 /// The compiled program's name. Windows starts nothing with another ending.
-pub(crate) const PROGRAM: &str = if cfg!(windows) { "test.exe" } else { "test.x" };
+const PROGRAM: &str = if cfg!(windows) { "test.exe" } else { "test.x" };
 
 /// A compiler with its options, and the way to start what it makes.
 #[derive(Clone, Debug)]
@@ -41,49 +35,6 @@ pub struct Toolchain {
     pub run_time: Duration,
     /// What a test prints for each check that holds.
     pub mark: String,
-}
-
-/// How a test came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    /// It compiled, exited with 0, and printed the right marks.
-    Pass,
-    /// It compiled and ran, but not rightly.
-    Fail,
-    /// The compiler or the program ran out of time.
-    Timeout,
-    /// The compiler made no program of it.
-    CompileError,
-}
-
-impl Verdict {
-    /// The word for it in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Verdict::Pass => "pass",
-            Verdict::Fail => "fail",
-            Verdict::Timeout => "timeout",
-            Verdict::CompileError => "compile-error",
-        }
-    }
-}
-
-/// A verdict and its grounds.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    /// The verdict.
-    pub verdict: Verdict,
-    /// Why it is no pass, in one line.
-    pub reason: Option<String>,
-    /// Whether the compiler succeeded, but had something to say.
-    pub warned: bool,
-    /// What the compiler and the program printed, for people. Empty after a pass without warnings.
-    pub log: String,
-    /// The program's standard output, if it ran alone.
-    pub output: String,
-    /// The time taken.
-    pub time: Duration,
 }
 
 /// Runs `command` under the limits that tests have: of time, and of [`MAX_OUTPUT`].
@@ -174,89 +125,39 @@ impl Toolchain {
     pub fn test(&self, test: &Test) -> Result<Outcome, Error> {
         let (start, scratch) = (Instant::now(), scratch()?);
         let compiled = self.compile(&test.folder, &test.files, scratch.path())?;
-        let mut log = transcript("the compiler", &compiled);
-        let mut fault =
-            misconduct("the compiler", &compiled, self.compile_time, Verdict::CompileError);
-        let warned = fault.is_none() && !log.is_empty();
+        let mut log = Actor::Compiler.transcript(&compiled);
+        let mut cause = Actor::Compiler.misconduct(&compiled, self.compile_time);
+        let warned = cause.is_none() && !log.is_empty();
         let mut output = String::new();
-        if fault.is_none() && !self.compile_only {
+        if cause.is_none() && !self.compile_only {
             // A simulator may want a file beside the program, so only its absence is checked for.
             if std::fs::read_dir(scratch.path()).is_ok_and(|mut made| made.next().is_none()) {
-                fault = Some((Verdict::CompileError, "the compiler wrote no program".to_owned()));
+                cause = Some(Cause::NoProgram);
             } else {
-                fault = match self.execute(&test.folder, scratch.path())? {
+                match self.execute(&test.folder, scratch.path())? {
                     Ok(ran) => {
-                        let fault = self.judge(test, &ran);
-                        log.extend(fault.as_ref().map(|_| transcript("the program", &ran)));
+                        cause = self.judge(test, &ran);
+                        log.extend(cause.as_ref().map(|_| Actor::Program.transcript(&ran)));
                         output = ran.output;
-                        fault
                     }
-                    Err(error) => Some((
-                        Verdict::Fail,
-                        format!("the program does not start: {error}; does it need a simulator?"),
-                    )),
-                };
+                    Err(error) => cause = Some(Cause::NoStart(error)),
+                }
             }
         }
-        let (verdict, reason) =
-            fault.map_or((Verdict::Pass, None), |(verdict, why)| (verdict, Some(why)));
-        Ok(Outcome { verdict, reason, warned, log, output, time: start.elapsed() })
+        Ok(Outcome { cause, warned, log, output, time: start.elapsed() })
     }
 
-    fn judge(&self, test: &Test, ran: &Finished) -> Option<(Verdict, String)> {
-        misconduct("the program", ran, self.run_time, Verdict::Fail).or_else(|| {
-            let reason = failure_mark(&ran.errors).or_else(|| self.wrong_marks(test, &ran.output));
-            reason.map(|reason| (Verdict::Fail, reason))
-        })
+    fn judge(&self, test: &Test, ran: &Finished) -> Option<Cause> {
+        (Actor::Program.misconduct(ran, self.run_time))
+            .or_else(|| failure_mark(&ran.errors))
+            .or_else(|| self.wrong_marks(test, &ran.output))
     }
 
     /// What is wrong with `output`, if anything.
-    pub(crate) fn wrong_marks(&self, test: &Test, output: &str) -> Option<String> {
-        let (mark, count) = (&self.mark, output.matches(&self.mark).count());
-        failure_mark(output).or_else(|| match test.expected {
-            Some(expected) if count != expected => {
-                Some(format!("the program printed {count} {mark}, not {expected}"))
-            }
-            _ => (count == 0).then(|| format!("the program printed no {mark}")),
-        })
-    }
-}
-
-pub(crate) fn failure_mark(output: &str) -> Option<String> {
-    let mark = FAILURE_MARKS.into_iter().find(|mark| output.contains(mark))?;
-    Some(format!("the program printed {mark}"))
-}
-
-/// How a child went wrong, whatever it printed. All but a time-out gets `verdict`.
-fn misconduct(
-    who: &str,
-    child: &Finished,
-    time: Duration,
-    verdict: Verdict,
-) -> Option<(Verdict, String)> {
-    if child.truncated {
-        Some((verdict, format!("{who} printed more than {} MiB", MAX_OUTPUT >> 20)))
-    } else if child.status.is_none() {
-        Some((Verdict::Timeout, format!("{who} did not end within {} s", time.as_secs_f64())))
-    } else {
-        (!child.succeeded()).then(|| (verdict, format!("{who} {}", child.ending())))
-    }
-}
-
-fn transcript(who: &str, child: &Finished) -> String {
-    section(&format!("{who}'s standard output"), &child.output)
-        + &section(&format!("{who}'s standard error"), &child.errors)
-}
-
-/// A part of a log, or nothing if there is no `text`.
-pub(crate) fn section(title: &str, text: &str) -> String {
-    let (bytes, shown) = (text.trim_end().as_bytes(), String::from_utf8_lossy);
-    match bytes.len().checked_sub(2 * LOGGED) {
-        _ if bytes.is_empty() => String::new(),
-        None => format!("--- {title}\n{}\n", shown(bytes)),
-        Some(cut) => {
-            let (start, end) = (shown(&bytes[..LOGGED]), shown(&bytes[LOGGED + cut..]));
-            format!("--- {title}\n{start}\n--- {cut} bytes left out\n{end}\n")
-        }
+    pub(crate) fn wrong_marks(&self, test: &Test, output: &str) -> Option<Cause> {
+        let (printed, expected) = (output.matches(&self.mark).count(), test.expected);
+        let is_right = printed > 0 && expected.is_none_or(|expected| printed == expected);
+        let miscount = || Cause::Miscount { mark: self.mark.clone(), printed, expected };
+        failure_mark(output).or_else(|| (!is_right).then(miscount))
     }
 }

@@ -8,8 +8,9 @@ mod library;
 mod merge;
 mod scan;
 
-use crate::toolchain::{failure_mark, scratch, section};
-use crate::{Error, Outcome, Test, Toolchain, Verdict};
+use crate::outcome::{failure_mark, section};
+use crate::toolchain::scratch;
+use crate::{Error, Outcome, Test, Toolchain};
 use itertools::{Either, Itertools};
 use merge::{MARK, prefix};
 use process::Finished;
@@ -129,14 +130,7 @@ pub(crate) fn run(toolchain: &Toolchain, members: &[Member]) -> Result<Progress,
     let outcome = |(passed, warnings): (bool, String)| {
         let log = section("the compiler, on this test's part of a batch", &warnings);
         let (warned, output) = (!log.is_empty(), String::new());
-        passed.then_some(Outcome {
-            verdict: Verdict::Pass,
-            reason: None,
-            warned,
-            log,
-            output,
-            time,
-        })
+        passed.then_some(Outcome { cause: None, warned, log, output, time })
     };
     let warnings = share_out(&compiled, members.len());
     Ok(Progress::Reached(passes.into_iter().zip(warnings).map(outcome).collect()))
