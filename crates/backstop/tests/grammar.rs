@@ -332,3 +332,16 @@ fn two_faults_do_not_shrink_into_one() {
     let (_, it) = report(&files, &["--run", "grep -q zzz", "--expect-accept"]);
     assert_eq!(list(&it, "failures").iter().map(|it| text(it, "text")).collect_vec(), ["x", "yy"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_programs_paths_are_taken_from_the_current_folder() {
+    let script = r#"test -d "${1#-I}" && test -f "$2" && test "$(cat "$3")" = x"#;
+    let files = [("G.g4", "grammar G; s: 'x';"), ("check.sh", script), ("sentence.txt", "other")];
+    let folder = folder(&files);
+    std::fs::create_dir(folder.path().join("headers")).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_backstop"));
+    command.args(["grammar", "G.g4", "--expect-accept", "--run", "sh check.sh -Iheaders G.g4 {}"]);
+    let done = command.current_dir(folder.path()).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+}

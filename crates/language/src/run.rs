@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -98,17 +97,13 @@ impl Programs {
         let cannot = |error| Error::Usage(format!("cannot write a temporary file: {error}"));
         let folder = process::Scratch::new().map_err(cannot)?;
         let is_placeholder = |word: &OsString| word.to_string_lossy().contains("{}");
-        let argument = |word: &OsString| -> OsString {
-            let path = Path::new(word);
-            if is_placeholder(word) {
-                return word.to_string_lossy().replace("{}", &self.file_name).into();
-            }
-            // A script or a jar that the user names has to be found from the new folder too.
-            let is_path = path.is_file() || path.components().count() > 1 && path.exists();
-            std::path::absolute(path).ok().filter(|_| is_path).map_or(word.clone(), Into::into)
+        let argument = |(word, anchored): (&OsString, &OsString)| match is_placeholder(word) {
+            true => word.to_string_lossy().replace("{}", &self.file_name).into(),
+            false => anchored.clone(),
         };
-        let mut ready =
-            Command::new(command.program()).args(command.arguments().iter().map(argument));
+        let anchored = suite::anchored(command);
+        let words = command.arguments().iter().zip(anchored.arguments());
+        let mut ready = Command::new(command.program()).args(words.map(argument));
         if command.arguments().iter().any(is_placeholder) {
             std::fs::write(folder.path().join(&self.file_name), text).map_err(cannot)?;
         } else {

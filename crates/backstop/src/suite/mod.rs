@@ -6,7 +6,7 @@ mod report;
 mod run;
 mod setup;
 
-pub use setup::anchored;
+pub use suite::anchored;
 
 use crate::arguments::{Common, positive, seconds, shard};
 use crate::{Refusal, Status};

@@ -4,15 +4,9 @@ use super::Run;
 use crate::Refusal;
 use crate::output::tell;
 use itertools::Itertools;
-use process::Command;
 use source::Sources;
-use std::ffi::OsString;
 use std::path::Path;
-use suite::{Config, Error, Sizes, Toolchain, Type};
-
-/// The options of compilers and of qemu that take a path.
-const PATH_OPTIONS: [&str; 8] =
-    ["-I", "-L", "-B", "-T", "-isystem", "-iquote", "--sysroot=", "--sysroot"];
+use suite::{Config, Error, Sizes, Toolchain, Type, anchored};
 
 pub struct OptionSet {
     /// The options as they would be typed.
@@ -50,21 +44,6 @@ pub fn option_sets(
         OptionSet { name: words.iter().map(shown).join(" "), toolchain }
     };
     Ok((config.option_sets.iter().map(set).collect(), sizes))
-}
-
-/// `command` with the paths that it names from here made absolute, since it runs in a test's folder.
-pub fn anchored(command: &Command) -> Command {
-    let anchor = |(before, word): (&OsString, &OsString)| {
-        let text = word.to_str()?;
-        let option = PATH_OPTIONS.into_iter().find(|option| text.starts_with(option)).unwrap_or("");
-        let path = Path::new(&text[option.len()..]);
-        let takes_folder = !option.is_empty() || PATH_OPTIONS.iter().any(|option| before == option);
-        (path.is_file() || path.exists() && (takes_folder || text.contains('/'))).then_some(())?;
-        Some(OsString::from_iter([option.into(), std::path::absolute(path).ok()?.into_os_string()]))
-    };
-    let start = OsString::new();
-    let pairs = std::iter::once(&start).chain(command.arguments()).tuple_windows();
-    Command::new(command.program()).args(pairs.map(|pair| anchor(pair).unwrap_or(pair.1.clone())))
 }
 
 /// Refuses a compiler whose types differ from `wanted`, and tells whether they could be compared.

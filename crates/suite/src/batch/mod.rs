@@ -9,6 +9,7 @@ mod merge;
 mod scan;
 
 use crate::outcome::{failure_mark, section};
+use crate::paths::header_folders;
 use crate::toolchain::scratch;
 use crate::{Error, Outcome, Test, Toolchain};
 use itertools::{Either, Itertools};
@@ -17,7 +18,6 @@ use process::Finished;
 use rayon::prelude::*;
 use scan::{Unit, scan};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Instant;
 
 /// A batch is closed at this much source text.
@@ -86,19 +86,6 @@ pub(crate) fn group<'a>(
         batches.push(batch);
     }
     (batches, alone)
-}
-
-/// The folders that `-I` names.
-fn header_folders(toolchain: &Toolchain) -> Vec<PathBuf> {
-    let mut words = toolchain.compiler.arguments().iter().map(|word| word.to_string_lossy());
-    let mut folders = Vec::new();
-    while let Some(word) = words.next() {
-        match word.strip_prefix("-I") {
-            Some("") => folders.extend(words.next().map(|folder| PathBuf::from(&*folder))),
-            folder => folders.extend(folder.map(PathBuf::from)),
-        }
-    }
-    folders
 }
 
 pub(crate) fn run(toolchain: &Toolchain, members: &[Member]) -> Result<Progress, Error> {
