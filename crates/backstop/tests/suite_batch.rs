@@ -155,3 +155,28 @@ fn no_member_gains_from_another_or_from_its_prefix() {
     assert_eq!(results(&alone), results(&batched));
     assert_eq!(alone["tests"][1]["result"], "compile-error");
 }
+
+#[test]
+fn the_flags_name_the_files_of_each_test_s_own_folder() {
+    let test = "#include <stdio.h>\nint main(void) { puts(N ? \"@OK@\" : \"@NG@\"); return 0; }\n";
+    let site = site(&[]);
+    for (folder, name, value) in [("a", "pass", 1), ("b", "fail", 0)] {
+        site.write(&format!("s/{folder}/{name}.c"), test);
+        site.write(&format!("s/{folder}/n.h"), format!("#define N {value}\n"));
+        site.write(&format!("s/{folder}/flags"), format!("-DN={value}\n"));
+    }
+    for options in ["'-include n.h'", "-includen.h", "@flags"] {
+        compilations(&site, 2, &format!("--options {options}"));
+    }
+    std::fs::rename(site.path("s/b/fail.c"), site.path("s/b/pass.c")).unwrap();
+    assert_eq!(compilations(&site, 2, "--options '-I.. -include ../a/n.h'"), 1);
+}
+
+#[test]
+fn a_flood_that_ends_before_the_kill_is_no_pass() {
+    let flood = "int i; OK; for (i = 0; i < 16384; i++) fprintf(stderr, \"%1024d\", i); \
+        fputs(\".\", stderr)";
+    let site = site(&[("fail", "", flood), ("later/fail", "", "abort()")]);
+    site.write("s/later/h.h", HEADER);
+    compilations(&site, 2, "");
+}

@@ -9,7 +9,7 @@ mod merge;
 mod scan;
 
 use crate::outcome::{failure_mark, section};
-use crate::paths::header_folders;
+use crate::paths::{header_folders, named_from};
 use crate::toolchain::scratch;
 use crate::{Error, Outcome, Test, Toolchain};
 use itertools::{Either, Itertools};
@@ -45,7 +45,8 @@ pub(crate) enum Progress {
     Reached(Vec<Option<Outcome>>),
 }
 
-/// Batches of up to `size` tests that have the same standard headers, and the tests that fit none.
+/// Batches of up to `size` tests, and the tests that fit none. A batch runs in one member's folder,
+/// so its members have the same standard headers, and the toolchain names the same files for each.
 pub(crate) fn group<'a>(
     toolchain: &Toolchain,
     tests: &[&'a Test],
@@ -62,6 +63,8 @@ pub(crate) fn group<'a>(
             None => Either::Right(test),
         }
     });
+    let folders = members.iter().map(|member| &member.test.folder).unique();
+    let named: BTreeMap<_, _> = folders.map(|it| (it, named_from(it, toolchain))).collect();
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for member in members {
         let prologues = member
@@ -69,7 +72,7 @@ pub(crate) fn group<'a>(
             .iter()
             .map(|unit| (unit.prologue.clone(), unit.declares_printf))
             .collect_vec();
-        groups.entry(prologues).or_default().push(member);
+        groups.entry((&named[&member.test.folder], prologues)).or_default().push(member);
     }
     let mut batches = Vec::new();
     for group in groups.into_values() {
@@ -125,6 +128,8 @@ pub(crate) fn run(toolchain: &Toolchain, members: &[Member]) -> Result<Progress,
 
 /// Whether each member that was started passed, unless the program went wrong outside them.
 fn judge(toolchain: &Toolchain, members: &[Member], ran: &Finished) -> Option<Vec<bool>> {
+    // The kill comes late, when the member that flooded standard error may have ended well.
+    (!ran.truncated).then_some(())?;
     let is_quiet = |text: &str| failure_mark(text).is_none() && !text.contains(&toolchain.mark);
     let mut parts = ran.output.split(MARK);
     let before = parts.next()?;
@@ -138,11 +143,7 @@ fn judge(toolchain: &Toolchain, members: &[Member], ran: &Finished) -> Option<Ve
     let after = parts.last()?.1;
     if parts.len() <= members.len() {
         passes.push(false);
-    } else if parts.len() > members.len() + 1
-        || !ran.succeeded()
-        || ran.truncated
-        || !is_quiet(after)
-    {
+    } else if parts.len() > members.len() + 1 || !ran.succeeded() || !is_quiet(after) {
         return None;
     }
     (is_quiet(before) && failure_mark(&ran.errors).is_none()).then_some(passes)

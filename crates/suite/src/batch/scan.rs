@@ -266,6 +266,9 @@ impl Scanner<'_> {
                 if self.hoisted.insert(lines.clone()) {
                     self.unit.prologue.extend(lines);
                 }
+                if self.unit.prologue.len() > MAX_BYTES {
+                    return None;
+                }
                 self.unit.add(&format!("#define ~0has{header}\n"));
                 self.unit.headers.insert(header);
                 self.included |= header;
