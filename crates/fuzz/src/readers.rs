@@ -123,9 +123,17 @@ pub const READERS: &[Reader] = &[
     },
     Reader {
         name: "c",
-        files: &["a.c", "FILESET", "b.c"],
-        seeds: &["crates/fuzz/samples/a.c crates/fuzz/samples/FILESET"],
+        files: &["a.c", "FILESET", "b.c", "b.h"],
+        seeds: &[
+            "crates/fuzz/samples/a.c crates/fuzz/samples/FILESET crates/fuzz/samples/b.c crates/fuzz/samples/b.h",
+        ],
         read: c_tests,
+    },
+    Reader {
+        name: "expected",
+        files: &["a.txt"],
+        seeds: &["crates/fuzz/samples/expected.txt"],
+        read: expected_failures,
     },
     Reader {
         name: "antlr",
@@ -260,14 +268,21 @@ fn of_suite<T>(result: Result<T, suite::Error>) -> Verdict {
     })
 }
 
-/// Lists the tests, and scans them for a batch. With no compiler, the run ends there.
+/// Lists the tests, and merges those that are fit for a batch.
 fn c_tests(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
     let folder = paths[0].parent().expect("a file has a folder");
+    let toolchain = suite::Toolchain::new(process::Command::new("cc"));
     of_suite(suite::find_tests(sources, folder).map(|tests| {
-        let compiler = process::Command::new(folder.join("absent").to_string_lossy());
-        let toolchain = suite::Toolchain::new(compiler);
-        suite::run(&toolchain, &Vec::from_iter(&tests), suite::DEFAULT_BATCH, &|_, _| Ok(()))
+        suite::batch_sources(&toolchain, &Vec::from_iter(&tests), suite::DEFAULT_BATCH)
     }))
+}
+
+/// No list is refused, so its warnings stand for errors.
+fn expected_failures(sources: &mut Sources, paths: &[PathBuf]) -> Verdict {
+    let tests = ["a.c", "calls/a.c calls/b.c"].map(|name| suite::Test::new("", name, None));
+    let file = open(sources, &paths[0]);
+    let (_, warnings) = suite::ExpectedFailures::read(sources, file, &tests);
+    if warnings.is_empty() { Ok(()) } else { Err(warnings) }
 }
 
 fn of_language<T>(result: Result<T, language::Error>) -> Result<T, Vec<Diagnostic>> {

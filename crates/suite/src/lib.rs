@@ -18,6 +18,7 @@
 mod batch;
 mod catalog;
 mod config;
+mod expected;
 mod journal;
 mod outcome;
 mod paths;
@@ -28,8 +29,10 @@ mod template;
 mod text;
 mod toolchain;
 
+pub use batch::batch_sources;
 pub use catalog::{Test, find_tests};
 pub use config::Config;
+pub use expected::ExpectedFailures;
 pub use journal::{Journal, Record};
 pub use outcome::{Actor, Cause, Outcome, Verdict};
 pub use paths::anchored;

@@ -1,7 +1,6 @@
 //! `backstop suite`.
 
 mod expand;
-mod expected;
 mod report;
 mod run;
 mod setup;

@@ -1,13 +1,12 @@
 //! From a run's records to its report.
 
 use super::Run;
-use super::expected::ExpectedFailures;
 use super::setup::OptionSet;
 use crate::report::suite::{self as report, NotRun, Suite};
 use crate::report::{self as reports, digest};
 use itertools::{Either, Itertools};
 use source::Sources;
-use suite::{Journal, Record, Test};
+use suite::{ExpectedFailures, Journal, Record, Test};
 
 /// The results under one option set.
 pub struct Section<'a> {

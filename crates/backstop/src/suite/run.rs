@@ -1,7 +1,6 @@
 //! `backstop suite run`: choose the tests, run those without a result, and report.
 
 use super::Run;
-use super::expected::ExpectedFailures;
 use super::report::{self, Section};
 use super::setup::{OptionSet, check_sizes, option_sets};
 use crate::arguments::Common;
@@ -14,16 +13,17 @@ use source::Sources;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use suite::{Error, Journal, Record, Test, Verdict};
+use suite::{Error, ExpectedFailures, Journal, Record, Test, Verdict};
 
 pub fn run(sources: &mut Sources, common: &Common, options: &Run) -> Result<Status, Refusal> {
     options.folder.metadata().map_err(|error| load::unreadable(&options.folder, error))?;
     let all = suite::find_tests(sources, &options.folder)?;
     let (sets, sizes) = option_sets(sources, options)?;
     let tests = select(&all, options)?;
-    let list =
-        options.expected_failures.as_ref().map(|path| ExpectedFailures::read(sources, path, &all));
-    let (expected, warnings) = list.transpose()?.unwrap_or_default();
+    let open = |path: &PathBuf| sources.read(path).map_err(|error| load::unreadable(path, error));
+    let list = options.expected_failures.as_ref().map(open).transpose()?;
+    let (expected, warnings) =
+        list.map(|file| ExpectedFailures::read(sources, file, &all)).unwrap_or_default();
     warn(&warnings, sources);
     let folder = options.results.clone().unwrap_or(options.folder.join(suite::PRIVATE_FOLDER));
     let journal = Journal::open(&folder).map_err(|error| {

@@ -19,8 +19,14 @@ pub(super) fn prefix(index: usize) -> String {
     format!("bs{index}_")
 }
 
+/// The driver, and then the members' files.
+pub(super) fn sources(members: &[Member]) -> Vec<Vec<u8>> {
+    let file = |index| merge(&members.iter().map(|it| &it.units[index]).collect_vec());
+    std::iter::once(driver(members)).chain((0..members[0].units.len()).map(file)).collect()
+}
+
 /// Calls each member's `main`. Flushing shows which one a crash belongs to.
-pub(super) fn driver(members: &[Member]) -> Vec<u8> {
+fn driver(members: &[Member]) -> Vec<u8> {
     let stdio = library::header("stdio.h");
     let unit =
         members[0].units.iter().find(|unit| stdio.is_some_and(|it| unit.headers.contains(&it)));
@@ -40,7 +46,7 @@ pub(super) fn driver(members: &[Member]) -> Vec<u8> {
 }
 
 /// One file of each member. They have the same prologue.
-pub(super) fn merge(units: &[&Unit]) -> Vec<u8> {
+fn merge(units: &[&Unit]) -> Vec<u8> {
     let mut text = units[0].prologue.clone();
     for (index, unit) in units.iter().enumerate() {
         member(&mut text, unit, &prefix(index));

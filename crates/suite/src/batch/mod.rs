@@ -86,17 +86,21 @@ pub(crate) fn group<'a>(
                 bytes = 0;
             }
         }
-        batches.push(batch);
+        batches.extend((!batch.is_empty()).then_some(batch));
     }
     (batches, alone)
 }
 
+/// The C files of each batch that [`run`](crate::run) starts from, without compiling any. Tests
+/// that are not fit for a batch are in none.
+pub fn batch_sources(toolchain: &Toolchain, tests: &[&Test], size: usize) -> Vec<Vec<Vec<u8>>> {
+    group(toolchain, tests, size.max(1)).0.iter().map(|batch| merge::sources(batch)).collect()
+}
+
 pub(crate) fn run(toolchain: &Toolchain, members: &[Member]) -> Result<Progress, Error> {
     let (start, scratch, folder) = (Instant::now(), scratch()?, &members[0].test.folder);
-    let merged = (0..members[0].units.len())
-        .map(|index| merge::merge(&members.iter().map(|it| &it.units[index]).collect_vec()));
     let mut files = Vec::new();
-    for (index, text) in std::iter::once(merge::driver(members)).chain(merged).enumerate() {
+    for (index, text) in merge::sources(members).into_iter().enumerate() {
         let path = scratch.path().join(format!("batch{index}.c"));
         std::fs::write(&path, text).map_err(Error::cannot("write", &path))?;
         files.push(path);

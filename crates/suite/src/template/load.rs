@@ -83,9 +83,7 @@ impl<'a> Loader<'a, '_> {
     fn enter(&mut self, name: Text, path: &Path, flat: &mut Flat) -> Option<&'a [Item<'a>]> {
         flat.includes += 1;
         let refusal = match self.read(path, || Content::read(path)) {
-            Err(error) => {
-                Diagnostic::syntax(name.span, format!("cannot read `{}`: {error}", path.display()))
-            }
+            Err(error) => Diagnostic::unreadable(name.span, path, &error),
             Ok((identity, _)) if flat.open.contains(&identity) => Diagnostic::limit(
                 name.span,
                 format!("`{}` includes itself without end: a recursion", name.string()),

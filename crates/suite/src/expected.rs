@@ -1,26 +1,24 @@
 //! Lists of expected failures: a test's name on each line, and perhaps `[OPTIONS]` after it.
 
-use crate::{Refusal, load};
+use crate::{Record, Test};
 use itertools::Itertools;
-use source::{Diagnostic, Severity, Sources};
+use source::{Diagnostic, FileId, Severity, Sources};
 use std::collections::HashSet;
-use std::path::Path;
-use suite::{Record, Test};
 
-#[derive(Default)]
+/// The tests whose failure is no error.
+#[derive(Debug, Default)]
 pub struct ExpectedFailures {
     /// Each name, with the one option set that it holds for, if one is given.
     entries: HashSet<(String, Option<String>)>,
 }
 
 impl ExpectedFailures {
-    /// Also gives a warning for each name that is none of `tests`.
+    /// Reads a list, and gives a warning for each name that is none of `tests`.
     pub fn read(
-        sources: &mut Sources,
-        path: &Path,
+        sources: &Sources,
+        file: FileId,
         tests: &[Test],
-    ) -> Result<(ExpectedFailures, Vec<Diagnostic>), Refusal> {
-        let file = sources.read(path).map_err(|error| load::unreadable(path, error))?;
+    ) -> (ExpectedFailures, Vec<Diagnostic>) {
         let whole = sources.whole(file);
         let names: HashSet<&str> = tests.iter().map(|test| &*test.name).collect();
         let (mut list, mut warnings, mut start) = (ExpectedFailures::default(), Vec::new(), 0);
@@ -41,9 +39,10 @@ impl ExpectedFailures {
                 warnings.push(warning.note("write a name as the report does: `folder/test.c`"));
             }
         }
-        Ok((list, warnings))
+        (list, warnings)
     }
 
+    /// Whether it lists the test of `record`, under the options of that.
     pub fn has(&self, record: &Record) -> bool {
         let has = |options| self.entries.contains(&(record.name.clone(), options));
         has(None) || has(Some(record.options.clone()))

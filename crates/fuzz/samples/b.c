@@ -1,0 +1,2 @@
+#include "b.h"
+int main(void) { OK; return 0; }
