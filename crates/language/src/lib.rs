@@ -16,6 +16,8 @@ mod lower;
 mod model;
 mod neighbours;
 mod parse;
+mod placing;
+mod programs;
 mod read;
 mod run;
 mod sentences;
@@ -27,8 +29,9 @@ mod weights;
 
 use source::Diagnostic;
 
+pub use programs::{Fault, Programs};
 pub use read::{Files, read};
-pub use run::{Failure, Fault, Programs, Runs};
+pub use run::{Failure, Runs};
 pub use sentences::{Criterion, Options, Sentence, Sentences};
 pub use syntax::{Format, Syntax};
 pub use weights::Weights;

@@ -1,17 +1,16 @@
-//! Feeds sentences to programs, and explains the failures.
+//! Runs all sentences, and groups, shrinks and blames those that fail.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use itertools::Itertools;
-use process::{Command, Finished};
+use process::Finished;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use source::Span;
 
 use crate::lower::Role;
+use crate::programs::{Fault, Programs, Symptom};
 use crate::shrink::Shrinker;
 use crate::tree::{Part, Tree};
 use crate::{Error, Listener, Progress, Sentences};
@@ -23,48 +22,6 @@ const RUNS_PER_FAILURE: usize = 400;
 const HANG_COST: usize = 80;
 /// The most alternatives that are blamed for a failure.
 const MAX_BLAMED: usize = 3;
-/// How a shell says that its child met SIGILL, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
-const CRASH_CODES: [i32; 5] = [132, 134, 135, 136, 139];
-
-/// The programs under test.
-#[derive(Clone, Debug)]
-pub struct Programs {
-    /// Gets each sentence as the file `{}`, or else on its standard input.
-    pub program: Command,
-    /// Has to end in the same way, with the same output.
-    pub reference: Option<Command>,
-    /// Whether a refusal is a failure.
-    pub expect_accept: bool,
-    /// The time for each run.
-    pub time: Duration,
-    /// The name of the file `{}`.
-    pub file_name: String,
-}
-
-/// A way to fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    /// A signal ended a program.
-    Crash,
-    /// A program ran out of time, or wrote without end.
-    Hang,
-    /// The two differ in status or output.
-    Disagreement,
-    /// The program did not exit with 0.
-    Refusal,
-}
-
-impl Fault {
-    /// The word for it in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Fault::Crash => "crash",
-            Fault::Hang => "hang",
-            Fault::Disagreement => "disagreement",
-            Fault::Refusal => "refusal",
-        }
-    }
-}
 
 /// Sentences that fail for what seems to be one reason.
 pub struct Failure {
@@ -93,51 +50,6 @@ pub struct Runs {
 }
 
 impl Programs {
-    fn execute(&self, command: &Command, text: &str) -> Result<Finished, Error> {
-        let cannot = |error| Error::Usage(format!("cannot write a temporary file: {error}"));
-        let folder = process::Scratch::new().map_err(cannot)?;
-        let is_placeholder = |word: &OsString| word.to_string_lossy().contains("{}");
-        let argument = |(word, anchored): (&OsString, &OsString)| match is_placeholder(word) {
-            true => word.to_string_lossy().replace("{}", &self.file_name).into(),
-            false => anchored.clone(),
-        };
-        let anchored = suite::anchored(command);
-        let words = command.arguments().iter().zip(anchored.arguments());
-        let mut ready = Command::new(command.program()).args(words.map(argument));
-        if command.arguments().iter().any(is_placeholder) {
-            std::fs::write(folder.path().join(&self.file_name), text).map_err(cannot)?;
-        } else {
-            ready = ready.input(text);
-        }
-        suite::run_limited(ready.in_folder(folder.path()), self.time)
-            .map_err(|error| Error::Usage(error.to_string()))
-    }
-
-    fn run(&self, text: &str) -> Result<Vec<Finished>, Error> {
-        [&self.program]
-            .into_iter()
-            .chain(&self.reference)
-            .map(|it| self.execute(it, text))
-            .collect()
-    }
-
-    fn fault(&self, runs: &[Finished]) -> Option<Fault> {
-        let own = |run: &Finished| match run.status.filter(|_| !run.truncated).map(|it| it.code()) {
-            None => Some(Fault::Hang),
-            Some(code) => code.is_none_or(|it| CRASH_CODES.contains(&it)).then_some(Fault::Crash),
-        };
-        let agree = runs.iter().map(|run| (run.status, &run.output)).all_equal();
-        let is_refused = self.expect_accept && !runs[0].succeeded();
-        (runs.iter().find_map(own))
-            .or((!agree).then_some(Fault::Disagreement))
-            .or(is_refused.then_some(Fault::Refusal))
-    }
-
-    /// What has to stay the same while a failure is shrunk, unless the runs are no failure.
-    fn symptom(&self, runs: &[Finished]) -> Option<Symptom> {
-        Some((self.fault(runs)?, runs.iter().map(Finished::ending).collect()))
-    }
-
     /// The texts tried go into `counts`: they differ least from the failure, so they tell most.
     fn shrink(
         &self,
@@ -170,8 +82,6 @@ impl Programs {
         }
     }
 }
-
-type Symptom = (Fault, Vec<String>);
 
 fn productions(tree: &Tree) -> FxHashSet<usize> {
     tree.subtrees().iter().map(|it| it.production).collect()

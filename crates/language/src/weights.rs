@@ -25,7 +25,7 @@ impl Weights {
         let (rules, is_loose) = (&language.syntax.rules, language.syntax.format == Format::Abnf);
         let key = |name: &str| if is_loose { name.to_lowercase() } else { name.to_owned() };
         let indices: FxHashMap<_, usize> = rules.iter().map(|it| key(&it.name)).zip(0..).collect();
-        for line in sources.text(whole).split_inclusive(['\n', '\r']) {
+        for line in sources.text(whole).split_inclusive('\n') {
             let span = whole.part(start..start + line.trim_end().len());
             start += line.len();
             let words = line.split(|it: char| it.is_whitespace() || "=:,".contains(it));

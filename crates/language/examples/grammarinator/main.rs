@@ -11,10 +11,11 @@ use std::collections::{HashMap, HashSet};
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::time::Duration;
 
 use backstop_language::{Criterion, Files, Format, Language, Options};
 use itertools::Itertools;
+use process::{Command, Scratch};
 
 const TIMES: usize = 100;
 const BATCH: usize = 1000;
@@ -55,12 +56,12 @@ impl Judged {
     }
 }
 
-fn run(command: &mut Command) -> Outcome<String> {
-    let done = command.output()?;
-    if !done.status.success() {
-        return Err(format!("{command:?}: {}", String::from_utf8_lossy(&done.stderr)).into());
+fn run(command: Command) -> Outcome<String> {
+    let done = command.clone().output_cap(usize::MAX).execute(Duration::MAX)?;
+    if !done.succeeded() {
+        return Err(format!("{command}: {}", done.errors).into());
     }
-    Ok(String::from_utf8(done.stdout)?)
+    Ok(done.output)
 }
 
 fn ours(grammar: &Path, start: &str, criterion: Criterion) -> Outcome<Vec<Vec<u8>>> {
@@ -101,7 +102,7 @@ fn theirs(
                 .args(["-s", "grammarinator.runtime.simple_space_serializer"])
                 .args(["-n", &BATCH.to_string(), "--random-seed", &(number + 1).to_string()])
                 .args(["--encoding-errors", "replace", "--sys-path", ".", "-o", "batch/%d"])
-                .current_dir(kept))?;
+                .in_folder(kept))?;
             fs::rename(kept.join("batch"), &batch)?;
         }
         let text = fs::read(batch.join((number % BATCH).to_string()))?;
@@ -119,20 +120,21 @@ fn theirs(
 }
 
 fn judge(grammar: &Path, start: &str, sets: &[Vec<Vec<u8>>]) -> Outcome<Vec<Judged>> {
-    let (scratch, mut java) = (tempfile::tempdir()?, Command::new("java"));
-    java.args(["-Xss64m", "-XX:+UseSerialGC", "-cp", &std::env::var("ANTLR_JAR")?]);
-    java.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/grammarinator/Trees.java"));
-    java.arg(scratch.path());
+    let scratch = Scratch::new()?;
+    let mut java = Command::new("java")
+        .args(["-Xss64m", "-XX:+UseSerialGC", "-cp", &std::env::var("ANTLR_JAR")?])
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/grammarinator/Trees.java"))
+        .arg(scratch.path());
     for (number, texts) in sets.iter().enumerate() {
         let folder = scratch.path().join(number.to_string());
         fs::create_dir(&folder)?;
         for (index, text) in texts.iter().enumerate() {
             fs::write(folder.join(format!("{index:07}")), text)?;
         }
-        java.arg(grammar).arg(start).arg(folder);
+        java = java.arg(grammar).arg(start).arg(folder);
     }
     let mut all = Vec::<Judged>::new();
-    for line in run(&mut java)?.lines() {
+    for line in run(java)?.lines() {
         match (&line.split(' ').collect_vec()[..], all.last_mut()) {
             (["folder", ..], _) => all.push(Judged::default()),
             (["path" | "pair", _], Some(it)) => _ = it.seen.insert(line.into(), it.bytes),
@@ -148,11 +150,12 @@ fn judge(grammar: &Path, start: &str, sets: &[Vec<Vec<u8>>]) -> Outcome<Vec<Judg
 }
 
 fn main() -> Outcome<()> {
+    process::handle_interrupts()?;
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [grammar, start, rest @ ..] = &arguments[..] else {
         return Err("expected GRAMMAR START [FOLDER]".into());
     };
-    let (grammar, scratch) = (&std::path::absolute(grammar)?, tempfile::tempdir()?);
+    let (grammar, scratch) = (&std::path::absolute(grammar)?, Scratch::new()?);
     let kept = rest.first().map_or(scratch.path().to_owned(), PathBuf::from);
     let own = [ours(grammar, start, Criterion::Paths)?, ours(grammar, start, Criterion::Local)?];
     let budgets = own.each_ref().map(|texts| TIMES * texts.iter().map(Vec::len).sum::<usize>());

@@ -371,7 +371,7 @@ impl<'a> Reader<'a> {
     /// One character of the literal or set that opens at `start`.
     fn code(&mut self, start: usize) -> Parsed<u32> {
         match self.cursor.bump() {
-            None | Some('\n' | '\r') => Err(self.cursor.unclosed(start, "literal or set")),
+            None | Some('\n') => Err(self.cursor.unclosed(start, "literal or set")),
             Some('\\') if self.cursor.eat("u{") => {
                 let code = self.cursor.number(16, 8)?;
                 self.cursor.expect("}").map(|()| code)

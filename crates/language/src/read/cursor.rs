@@ -60,7 +60,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn skip_line(&mut self) {
-        self.skip_while(|next| next != '\n' && next != '\r');
+        self.skip_while(|next| next != '\n');
     }
 
     /// Passes over white space and C's comments.
@@ -104,7 +104,7 @@ impl<'a> Cursor<'a> {
         let found = match self.peek() {
             None => "the end of the file".to_owned(),
             Some(char::REPLACEMENT_CHARACTER) => return Diagnostic::encoding(self.here()),
-            Some('\n' | '\r') => "the end of the line".to_owned(),
+            Some('\n') => "the end of the line".to_owned(),
             Some('/') if self.rest().starts_with("/*") => "a comment that never ends".to_owned(),
             Some(next) if next.is_ascii_graphic() => format!("`{next}`"),
             Some(next) => format!("`{}` (U+{:04X})", next.escape_debug(), next as u32),

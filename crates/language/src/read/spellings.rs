@@ -14,7 +14,7 @@ pub const SKIP: &str = "%skip";
 pub fn read(text: &str, whole: Span) -> Parsed<Vec<TokenRule>> {
     let (mut cursor, mut tokens) = (Cursor::new(text, whole), Vec::<TokenRule>::new());
     let mut indices = FxHashMap::default();
-    let is_blank = |next: char| next.is_whitespace() && next != '\n' && next != '\r';
+    let is_blank = |next: char| next.is_whitespace() && next != '\n';
     loop {
         cursor.skip_while(char::is_whitespace);
         let start = cursor.at;
@@ -39,7 +39,7 @@ pub fn read(text: &str, whole: Span) -> Parsed<Vec<TokenRule>> {
                 cursor = ahead;
             }
         }
-        while !matches!(cursor.peek(), None | Some('\n' | '\r' | '#')) {
+        while !matches!(cursor.peek(), None | Some('\n' | '#')) {
             let start = cursor.at;
             let mut alternative =
                 Alternative::new(vec![spelling(&mut cursor)?], cursor.since(start));
