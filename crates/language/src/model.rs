@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use grammar::Table;
+use grammar::{Production, Table};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -29,12 +29,14 @@ impl Language {
     pub fn model(&self, length: usize) -> Result<String, Error> {
         let bnf = self.lower(Style::Steps);
         let mut groups: Vec<Vec<Group>> = vec![Vec::new(); bnf.symbols.len()];
-        for (index, production) in bnf.grammar.productions.iter().enumerate() {
-            let own = &mut groups[production.left];
-            match own.iter_mut().find(|(right, _)| *right == production.right) {
-                Some((_, members)) => members.push(index),
-                None => own.push((&production.right, vec![index])),
-            }
+        let mut places = FxHashMap::default();
+        for (index, Production { left, right, .. }) in bnf.grammar.productions.iter().enumerate() {
+            let own = &mut groups[*left];
+            let place = *places.entry((left, right)).or_insert_with(|| {
+                own.push((right, Vec::new()));
+                own.len() - 1
+            });
+            own[place].1.push(index);
         }
         let table = Table::new(&bnf.grammar, length).map_err(|it| Error::Usage(it.to_string()))?;
         let count = table.count(bnf.grammar.start, length);
