@@ -25,15 +25,19 @@ impl<'a> Budget<'a> {
 
     /// The given share of the steps, and of the time that is left.
     pub fn share(&self, share: f64) -> Self {
-        let now = Instant::now();
-        let part = |end: Instant| now + end.saturating_duration_since(now).mul_f64(share);
         let steps = (self.steps as f64 * share) as u64;
-        Self { steps, deadline: self.deadline.map(part), ..*self }
+        Self { steps, deadline: self.deadline.map(|end| share_of_time(end, share)), ..*self }
     }
 
     pub fn meter(self) -> Meter<'a> {
         Meter { budget: self, next_poll: 0, last_success: 0 }
     }
+}
+
+/// When `share` of the time from now until `end` will have passed.
+pub fn share_of_time(end: Instant, share: f64) -> Instant {
+    let now = Instant::now();
+    now + end.saturating_duration_since(now).mul_f64(share)
 }
 
 /// Compares a running count of steps with a budget.

@@ -9,12 +9,13 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use crate::counting::subsets;
 use crate::gains::{Gains, Offer};
 use crate::generate::VISIT_STEPS;
 use crate::greedy::{Builder, ValidRow};
 use crate::search::{Mover, Search, Tally};
 use crate::set::TupleSet;
-use crate::space::{Layer, Space, Value, Values, extended, subsets, sum_of_products};
+use crate::space::{Layer, Space, Value, Values, extended};
 use crate::{Completion, Effort, Oracle, Row, Setting};
 
 /// How many unset parameters compete to be set next. A bound keeps wide rows cheap.
@@ -135,8 +136,7 @@ impl<'a, O: Oracle> Consultant<'a, O> {
 
     /// The cost of one move in an array of so many rows.
     pub fn move_steps(&self, rows: usize) -> u64 {
-        let scopes = |it: &Layer| sum_of_products(it.parameters.iter().map(|_| 1), it.strength);
-        let scopes: u64 = self.space.layers.iter().map(scopes).sum();
+        let scopes: u64 = self.space.layers.iter().map(Layer::tuples_per_row).sum();
         VISIT_STEPS * (MOVE_OVERHEAD + scopes + rows as u64 / ROWS_PER_VISIT)
     }
 

@@ -6,8 +6,8 @@
 
 use itertools::Itertools;
 
-use crate::space::check_cells;
-use crate::{Error, Formula, Method, Problem, Setting, Settings, Solution, curve};
+use crate::limits::check_cells;
+use crate::{Error, Formula, Problem, Setting, Settings, Solution, curve};
 
 /// More alike values than this are a crowd.
 const MAX_ALIKE: usize = 1000;
@@ -22,15 +22,14 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// The largest one, if there is any and the method only seeks few rows.
-    pub fn find(problem: &Problem, settings: &Settings) -> Option<Crowd> {
+    /// The largest one, if there is any.
+    pub fn find(problem: &Problem) -> Option<Crowd> {
         let is_covered = |parameter: &usize| {
             problem.groups.iter().any(|it| it.strength > 0 && it.parameters.contains(parameter))
         };
         let large = problem.sizes.iter().positions(|&size| size > MAX_ALIKE).filter(is_covered);
         let crowds = large.map(|parameter| Crowd { parameter, values: alike(problem, parameter) });
-        let largest = crowds.max_by_key(|crowd| crowd.values.len())?;
-        (largest.values.len() > MAX_ALIKE && settings.method == Method::Search).then_some(largest)
+        crowds.max_by_key(|crowd| crowd.values.len()).filter(|it| it.values.len() > MAX_ALIKE)
     }
 
     pub fn solve(&self, problem: &Problem, settings: &Settings) -> Result<Solution, Error> {

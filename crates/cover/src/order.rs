@@ -1,6 +1,6 @@
 //! Puts the rows that add the most weight first.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::Hash;
 
@@ -26,14 +26,15 @@ where
     I: IntoIterator<Item = (T, f64)>,
 {
     let mut seen = FxHashSet::default();
+    // Floats that are not negative are in the order of their bits.
     let mut queue: BinaryHeap<_> =
-        (0..rows).map(|row| (Gain(f64::INFINITY), Reverse(row))).collect();
+        (0..rows).map(|row| (f64::INFINITY.to_bits(), Reverse(row))).collect();
     let (mut ranking, mut total) = (Ranking::default(), 0.0);
     // Gains only fall, so a row that still leads once its gain is brought up to date is the best.
     while let Some((_, Reverse(row))) = queue.pop() {
         let new: Vec<_> = tuples(row).into_iter().filter(|(it, _)| !seen.contains(it)).collect();
-        let gain = new.iter().fold(0.0, |sum, (_, weight)| sum + weight);
-        let entry = (Gain(gain), Reverse(row));
+        let gain = new.iter().fold(0f64, |sum, (_, weight)| sum + weight);
+        let entry = (gain.to_bits(), Reverse(row));
         if queue.peek().is_some_and(|next| *next > entry) {
             queue.push(entry);
             continue;
@@ -45,25 +46,3 @@ where
     }
     ranking
 }
-
-struct Gain(f64);
-
-impl Ord for Gain {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Gain {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Gain {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Gain {}

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::space::{check_cells, check_size};
+use crate::limits::{check_cells, check_size};
 use crate::{Error, Setting};
 
 /// A condition on a row. Parameters and values are numbered from 0.

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::space::{Layer, Space, Value, Values, extended, subsets, sum_of_products};
+use crate::counting::{binomial, subsets};
+use crate::space::{Layer, Space, Value, Values, extended};
 use crate::words;
 
 /// The most combinations of parameters that are compared by their number of tuples, in a layer.
@@ -206,9 +207,8 @@ impl<'a> TupleSet<'a> {
                 let values = self.space.values_of(at);
                 Reverse((values.clone().filter(|&it| self.demand[it] > 0).count(), values.len()))
             };
-            let choices = |count: usize| sum_of_products((0..count).map(|_| 1), layer.strength);
             let counts = layer.strength..=layer.parameters.len();
-            let count = counts.take_while(|&it| choices(it) <= MAX_SCOPES).last();
+            let count = counts.take_while(|&it| binomial(it, layer.strength) <= MAX_SCOPES).last();
             let widest = layer.parameters.iter().copied().sorted_by_cached_key(in_demand);
             let widest = widest.take(count.unwrap_or(0)).sorted().collect_vec();
             subsets(&widest, layer.strength, &mut |parameters| {

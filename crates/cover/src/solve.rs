@@ -1,10 +1,9 @@
 //! Covers a problem: places its seeds, covers each of its parts, and joins their rows.
 
-use std::time::Instant;
-
 use fastrand::Rng;
 use itertools::Itertools;
 
+use crate::budget::share_of_time;
 use crate::crowd::Crowd;
 use crate::formulas::{Clauses, Explainer, Literal, Rules, Solver, holds};
 use crate::methods::{Start, Task};
@@ -24,7 +23,10 @@ struct Seed {
 /// the weightiest rows first.
 pub fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Error> {
     problem.check()?;
-    if let Some(crowd) = Crowd::find(problem, settings) {
+    // The other methods seek more than few rows, which copies would not give.
+    if settings.method == Method::Search
+        && let Some(crowd) = Crowd::find(problem)
+    {
         return crowd.solve(problem, settings);
     }
     let (clauses, parts) = (Clauses::new(problem), split(problem));
@@ -57,9 +59,7 @@ pub fn solve(problem: &Problem, settings: &Settings) -> Result<Solution, Error> 
     for (_, task) in tasks.iter_mut().rev() {
         let share = task.required.len() as f64 / tuples_left.max(1) as f64;
         tuples_left -= task.required.len();
-        let now = Instant::now();
-        let deadline =
-            settings.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
+        let deadline = settings.deadline.map(|end| share_of_time(end, share));
         task.others = Progress {
             rows: total.rows - task.rows.len(),
             missing: 0,

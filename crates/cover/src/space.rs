@@ -4,96 +4,13 @@
 //! strength; a *stem* is one of its tuples less one value; and a stem's *line* is a bitset of the
 //! values that complete it. Sets of tuples are stored as lines, and so read a word at a time.
 
-use std::fmt;
 use std::ops::Range;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use crate::counting::{add_factor, binomial, subsets};
 use crate::{Group, Setting, words};
-
-/// The most tuples in one problem, counted before constraints.
-pub const MAX_TUPLES: u64 = 1 << 28;
-
-/// The most ways to choose `strength` parameters under an [`Oracle`](crate::Oracle), which is
-/// asked about each. [`solve`](crate::solve) has no such limit.
-pub const MAX_GROUPS: u64 = 1 << 20;
-
-/// The most words in a set of tuples. Within [`MAX_TUPLES`], only a strength close to the number
-/// of parameters, or one parameter that dwarfs all others, needs more.
-const MAX_WORDS: u64 = 1 << 27;
-
-/// The most rows times parameters of an array.
-pub const MAX_CELLS: usize = 1 << 24;
-
-/// The limit that a problem exceeds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TooLarge {
-    /// [`MAX_TUPLES`], or a gigabyte for the table of tuples.
-    Tuples,
-    /// [`MAX_GROUPS`].
-    Groups,
-    /// [`MAX_CELLS`].
-    Cells,
-}
-
-impl fmt::Display for TooLarge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tuples => {
-                write!(f, "more than {MAX_TUPLES} tuples to consider, or 1 GiB to list them")
-            }
-            Self::Groups => write!(f, "more than {MAX_GROUPS} combinations of parameters"),
-            Self::Cells => write!(f, "more than {MAX_CELLS} cells in its rows"),
-        }
-    }
-}
-
-impl std::error::Error for TooLarge {}
-
-/// The number of tuples before constraints, or the limit that [`generate`](crate::generate)
-/// would refuse them for.
-pub fn tuple_count(sizes: &[usize], strength: usize) -> Result<u64, TooLarge> {
-    let strength = strength.min(sizes.len());
-    if sum_of_products(sizes.iter().map(|_| 1), strength) > MAX_GROUPS {
-        return Err(TooLarge::Groups);
-    }
-    check_size(sizes, &[Group { parameters: (0..sizes.len()).collect(), strength }])
-}
-
-/// Refuses an array of this shape if it is past the limit.
-pub fn check_cells(rows: usize, parameters: usize) -> Result<(), TooLarge> {
-    if rows.saturating_mul(parameters) > MAX_CELLS { Err(TooLarge::Cells) } else { Ok(()) }
-}
-
-/// The number of tuples in all groups, if they are within the limits.
-pub fn check_size(sizes: &[usize], groups: &[Group]) -> Result<u64, TooLarge> {
-    let (mut tuples, mut stems) = (0u64, 0u64);
-    for group in groups.iter().map(Group::normalised).filter(|it| it.strength > 0) {
-        let factors = || group.parameters.iter().map(|&at| sizes[at] as u64);
-        tuples = tuples.saturating_add(sum_of_products(factors(), group.strength));
-        stems = stems.saturating_add(sum_of_products(factors(), group.strength - 1));
-    }
-    let line = sum_of_products(sizes.iter().map(|&size| size as u64), 1).div_ceil(64);
-    if tuples > MAX_TUPLES || stems.saturating_mul(line) > MAX_WORDS {
-        return Err(TooLarge::Tuples);
-    }
-    Ok(tuples)
-}
-
-/// Sums the products of every `arity` of the factors, saturating.
-pub fn sum_of_products(factors: impl Iterator<Item = u64>, arity: usize) -> u64 {
-    let mut sums = vec![0u64; arity + 1];
-    sums[0] = 1;
-    factors.for_each(|factor| add_factor(&mut sums, factor));
-    sums[arity]
-}
-
-fn add_factor(sums: &mut [u64], factor: u64) {
-    for taken in (1..sums.len()).rev() {
-        sums[taken] = sums[taken].saturating_add(sums[taken - 1].saturating_mul(factor));
-    }
-}
 
 /// A value of some parameter, in the numbering of all parameters' values.
 pub type Value = usize;
@@ -113,25 +30,6 @@ pub fn extended(stem: &[Value], value: Value) -> Values {
     }
     values.extend(pending);
     values
-}
-
-/// Visits every way to choose `size` of the items, keeping their order.
-pub fn subsets(items: &[usize], size: usize, visit: &mut impl FnMut(&[usize])) {
-    fn extend(chosen: &mut Values, rest: &[usize], more: usize, visit: &mut impl FnMut(&[usize])) {
-        if more == 0 {
-            return visit(chosen);
-        }
-        for next in 0..(rest.len() + 1).saturating_sub(more) {
-            chosen.push(rest[next]);
-            if more == 1 {
-                visit(chosen);
-            } else {
-                extend(chosen, &rest[next + 1..], more - 1, visit);
-            }
-            chosen.pop();
-        }
-    }
-    extend(&mut Values::new(), items, size, visit);
 }
 
 /// One group's tuples.
@@ -170,6 +68,11 @@ impl Layer {
         words::contains(&self.values, value)
     }
 
+    /// The number of its tuples that a full row holds.
+    pub fn tuples_per_row(&self) -> u64 {
+        binomial(self.parameters.len(), self.strength)
+    }
+
     /// Visits the stems that a full row holds.
     pub fn stems_of(&self, row: &[Value], visit: &mut impl FnMut(&[Value])) {
         let cells = self.parameters.iter().map(|&at| row[at]).collect_vec();
@@ -191,7 +94,7 @@ pub struct Space {
 }
 
 impl Space {
-    /// The groups must have passed [`check_size`].
+    /// The groups must have passed [`check_size`](crate::limits::check_size).
     pub fn new(sizes: &[usize], groups: &[Group]) -> Self {
         let owners = (0..sizes.len()).flat_map(|at| std::iter::repeat_n(at, sizes[at]));
         let owners = owners.collect_vec();

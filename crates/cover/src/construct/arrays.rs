@@ -4,7 +4,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::field::Field;
-use crate::space::{subsets, sum_of_products};
+use crate::counting::{binomial, subsets};
 
 pub type Symbols = Vec<Vec<usize>>;
 
@@ -15,7 +15,7 @@ const MAX_TESTS: u64 = 400_000;
 /// zeros, the columns are sets of one size, more than half: any two meet, and neither holds the
 /// other.
 pub fn binary(columns: usize) -> Symbols {
-    let capacity = |rows: usize| sum_of_products((1..rows).map(|_| 1), rows.div_ceil(2));
+    let capacity = |rows: usize| binomial(rows - 1, rows.div_ceil(2));
     let rows = (4..).find(|&rows| capacity(rows) >= columns as u64).unwrap_or(0);
     let sets = (1..rows).combinations(rows.div_ceil(2)).take(columns).collect_vec();
     (0..rows).map(|row| sets.iter().map(|it| usize::from(it.contains(&row))).collect()).collect()
@@ -149,7 +149,7 @@ impl<'a> Family<'a> {
 /// have it in some columns and the new one in the others; they replace the constant rows.
 pub fn with_new_symbol(family: &Family) -> Symbols {
     let (order, columns) = (family.field.order, family.width());
-    let capacity = |rows: usize| sum_of_products((0..rows).map(|_| 1), (rows - 1) / 2);
+    let capacity = |rows: usize| binomial(rows, (rows - 1) / 2);
     let count = (3..).find(|&rows| capacity(rows) >= columns as u64).unwrap_or(0);
     let sets = (0..count).combinations((count - 1) / 2).take(columns).collect_vec();
     let mut rows = family.rows().split_off(order);

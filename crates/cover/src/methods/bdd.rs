@@ -16,9 +16,10 @@ use fastrand::Rng;
 use super::diagram::{Diagrams, having};
 use super::{Draft, Task};
 use crate::Error;
+use crate::counting::subsets;
 use crate::formulas::Row;
 use crate::set::TupleSet;
-use crate::space::{Layer, Space, Value, Values, extended, subsets};
+use crate::space::{Layer, Space, Value, Values, extended};
 
 /// The thesis' `n`, for which it gives no value: the most candidates for one row.
 const CANDIDATES: usize = 5;

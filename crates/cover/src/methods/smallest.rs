@@ -11,7 +11,7 @@ use crate::construct::{Shape, Sketch, symmetric};
 use crate::formulas::{Editor, Row};
 use crate::greedy;
 use crate::search::{Goal, Tally, shrink};
-use crate::space::{Space, Value, sum_of_products};
+use crate::space::{Layer, Space, Value};
 
 /// The default effort, in steps: a base, and more for each tuple that each row holds.
 const BASE_STEPS: u64 = 12_000_000;
@@ -87,8 +87,7 @@ fn shrink_core(task: &mut Task, shape: &Shape, budget: Budget, rng: &mut Rng) ->
 }
 
 fn default_steps(task: &Task) -> u64 {
-    let layers = task.rules.space.layers.iter();
-    let scopes = layers.map(|it| sum_of_products(it.parameters.iter().map(|_| 1), it.strength));
+    let scopes = task.rules.space.layers.iter().map(Layer::tuples_per_row);
     let held = scopes.sum::<u64>().saturating_mul(task.rows.len() as u64);
     held.saturating_mul(STEPS_PER_HELD_TUPLE).saturating_add(BASE_STEPS).min(MAX_STEPS)
 }
