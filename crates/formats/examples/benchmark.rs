@@ -7,12 +7,13 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use backstop_formats::{Strength, acts, casa, dimacs, pict};
 use cover::{Method, Problem, Settings, coverage_curve, solve, verify};
 use itertools::Itertools;
+use process::Command;
 use source::Sources;
 
 const USAGE: &str = "\
@@ -153,10 +154,10 @@ impl Run {
     /// PICT's rows for its copy of a model, whose values are their own numbers.
     fn pict_rows(&self, binary: &Path, model: &str) -> Outcome<Vec<Vec<usize>>> {
         let path = self.folder.join("pict").join(format!("{model}.txt"));
-        let output =
-            Command::new(binary).arg(path).arg(format!("/o:{}", self.strength)).output()?;
-        let table = String::from_utf8(output.stdout)?;
-        Ok(table
+        let pict = Command::new(binary.to_string_lossy()).arg(path);
+        let done = pict.arg(format!("/o:{}", self.strength)).execute(Duration::MAX)?;
+        Ok(done
+            .output
             .lines()
             .skip(1)
             .map(|it| it.split('\t').map(str::parse).collect())

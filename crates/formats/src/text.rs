@@ -98,8 +98,7 @@ impl Findings {
     ) -> Diagnostic {
         self.suggestions += 1;
         let considered = if self.suggestions <= MAX_SUGGESTIONS { usize::MAX } else { 0 };
-        let is_short = |known: &&str| known.len() <= 200;
-        Diagnostic::unknown(span, what, name, known.into_iter().take(considered).filter(is_short))
+        Diagnostic::unknown(span, what, name, known.into_iter().take(considered))
     }
 
     /// Records an error as a warning, with what is done about it.

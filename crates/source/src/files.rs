@@ -78,7 +78,7 @@ impl Sources {
     pub fn read_up_to(&mut self, path: &Path, limit: u64) -> io::Result<FileId> {
         let bytes = read_bytes(path, limit)?;
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-        let file = self.add(&path.to_string_lossy(), &text);
+        let file = self.add_owned(&path.to_string_lossy(), text.into_owned());
         if is_damaged {
             let whole = self.whole(file);
             let first = self.text(whole).match_indices(char::REPLACEMENT_CHARACTER).next();
