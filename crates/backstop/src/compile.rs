@@ -63,7 +63,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
             output::write(common, &text).map(|()| Status::Well)
         }
         Err(findings) => {
-            output::refuse(&Refusal::Input(findings), sources, common);
+            output::give_reasons(&Refusal::Input(findings), sources, common);
             Ok(Status::Errors)
         }
     }

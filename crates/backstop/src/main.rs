@@ -64,7 +64,7 @@ fn main() -> ExitCode {
         }
     };
     if status != Status::Unusable {
-        output::warn(&sources.undecoded().collect::<Vec<_>>(), &sources);
+        output::warn_of_undecoded(&sources);
     }
     ExitCode::from(status as u8)
 }
@@ -83,6 +83,9 @@ fn run(sources: &mut Sources, common: &Common, command: &Command) -> Result<Stat
         }
         Command::Machine(MachineCommand::List) => machine_list::run(sources, common),
         Command::Init(options) => init::run(common, options),
+        Command::Completions { .. } | Command::Man if common.json => {
+            Err(Refusal::Usage("this command has no JSON; leave out `--json`".into()))
+        }
         Command::Completions { shell } => help::completions(common, *shell),
         Command::Man => help::man(common),
         Command::Merge(options) => merge::run(sources, common, options),

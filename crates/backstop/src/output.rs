@@ -60,13 +60,23 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Refusal> {
     written.map_err(|error| destination::unwritable(path, error))
 }
 
-/// Says why a command could not do its job. Nothing more can be done if that fails too.
+/// Says why a command could not do its job, and where bytes were not text, which may be the cause.
 pub fn refuse(refusal: &Refusal, sources: &Sources, common: &Common) {
+    if matches!(refusal, Refusal::Input(errors) if errors.iter().all(|it| it.kind != "encoding")) {
+        warn_of_undecoded(sources);
+    }
+    give_reasons(refusal, sources, common);
+}
+
+pub fn warn_of_undecoded(sources: &Sources) {
+    warn(&sources.undecoded().collect::<Vec<_>>(), sources);
+}
+
+/// Says why there are no results. Nothing more can be done if that fails too.
+pub fn give_reasons(refusal: &Refusal, sources: &Sources, common: &Common) {
     let text = match refusal {
         Refusal::Usage(message) => format!("error: {message}\n"),
         Refusal::Input(errors) => {
-            let is_told = errors.iter().any(|error| error.kind == "encoding");
-            warn(&sources.undecoded().filter(|_| !is_told).collect::<Vec<_>>(), sources);
             let shown: String = errors
                 .iter()
                 .take(MAX_SHOWN)

@@ -46,6 +46,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
         assert!(scripts.iter().all(|script| script.contains(name.last().unwrap())));
     }
     assert!(backstop(["man"]).output.contains(".TH backstop 1"));
+    assert_eq!(backstop(["man", "--json"]).status, 2);
 }
 
 #[test]

@@ -134,6 +134,21 @@ fn bytes_that_are_no_text_get_a_message_with_their_line() {
 }
 
 #[test]
+fn bytes_in_a_comment_get_one_warning_beside_other_errors() {
+    let folder = tempfile::tempdir().unwrap();
+    let files: [(&str, &[u8]); 2] = [
+        ("a.txt", b"# \xe9\nA: 1, 2\n[A] = 1 AND [A] = 2;"),
+        ("a.burs", b"# \xe9\nmachine riscv64\nnonterminal reg: register for i32\n"),
+    ];
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let program = project("examples/programs/gcd.ir");
+    for line in [vec!["cover", "a.txt"], vec!["compile", "a.burs", program.to_str().unwrap()]] {
+        let Run { status, errors, .. } = backstop_in(folder.path(), line);
+        assert_eq!((status, errors.matches("not UTF-8").count()), (1, 1), "{errors}");
+    }
+}
+
+#[test]
 fn two_hundred_thousand_brackets_give_a_result_or_a_refusal() {
     const DEPTH: usize = 200_000;
     formats().par_iter().for_each(|format| {

@@ -72,9 +72,12 @@ struct Failure {
 
 /// Runs `backstop cover`.
 pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<Status, Refusal> {
-    cover(sources, common, options).or_else(|failure| {
-        output::refuse(&failure.refusal, sources, common);
-        Ok(failure.cause.status())
+    cover(sources, common, options).or_else(|Failure { cause, refusal }| match cause.status() {
+        Status::Unusable => Err(refusal),
+        status => {
+            output::give_reasons(&refusal, sources, common);
+            Ok(status)
+        }
     })
 }
 
