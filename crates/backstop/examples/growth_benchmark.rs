@@ -9,13 +9,14 @@ use itertools::Itertools;
 use measure::{Outcome, backstop, cost};
 use process::Scratch;
 
+type Text = fn(usize) -> String;
+
 /// An input of some size, and the commands that take it in turn.
 struct Job {
     what: &'static str,
     usual: usize,
-    file: &'static str,
-    text: fn(usize) -> String,
-    /// One that starts with `(` only prepares for the next.
+    files: &'static [(&'static str, Text)],
+    /// One that starts with `(` only prepares for the next. `{}` is the files' folder.
     commands: &'static [&'static str],
 }
 
@@ -23,8 +24,7 @@ const JOBS: &[Job] = &[
     Job {
         what: "rules",
         usual: 100,
-        file: "a.burs",
-        text: rules,
+        files: &[("a.burs", rules)],
         commands: &[
             "lint a.burs",
             "prove a.burs",
@@ -40,36 +40,39 @@ const JOBS: &[Job] = &[
     Job {
         what: "rules to mutate",
         usual: 20,
-        file: "a.burs",
-        text: rules,
+        files: &[("a.burs", rules)],
         commands: &["assess a.burs --length 3"],
     },
     Job {
         what: "instructions",
         usual: 100,
-        file: "a.isa",
-        text: instructions,
+        files: &[("a.isa", instructions), ("a.s", macros)],
+        commands: &[
+            "machine check a.isa --cc 'riscv64-linux-gnu-gcc -Wa,{}/a.s' --run qemu-riscv64",
+        ],
+    },
+    Job {
+        what: "forms of one mnemonic",
+        usual: 100,
+        files: &[("a.isa", forms)],
         commands: &["machine check a.isa --cc riscv64-linux-gnu-gcc --run qemu-riscv64"],
     },
     Job {
         what: "parameters",
         usual: 50,
-        file: "a.txt",
-        text: parameters,
+        files: &[("a.txt", parameters)],
         commands: &["cover a.txt -o a.csv", "cover a.txt --verify a.csv"],
     },
     Job {
         what: "values of one parameter",
         usual: 2000,
-        file: "a.txt",
-        text: |count| format!("Id: {}\n{}", (0..count).join(", "), parameters(5)),
+        files: &[("a.txt", |count| format!("Id: {}\n{}", (0..count).join(", "), parameters(5)))],
         commands: &["cover a.txt"],
     },
     Job {
         what: "tests",
         usual: 2000,
-        file: "a.tt",
-        text: template,
+        files: &[("a.tt", template)],
         commands: &["suite expand a.tt -o tests", "suite run tests --cc tcc --batch"],
     },
 ];
@@ -91,8 +94,18 @@ fn rules(count: usize) -> String {
     include_str!("../starters/riscv64.burs").to_owned() + &general.chain(special).join("")
 }
 
-/// RV64, and as many more forms, each with an operand that no other form matches.
+/// RV64, and as many more instructions, which the assembler learns from [`macros`].
 fn instructions(count: usize) -> String {
+    let one = |at| format!("instruction \"flip{at} {{d: x}}, {{a: x}}\" {{ d = a ^ {at} }}\n");
+    "include \"riscv64.isa\"\n".to_owned() + &(0..count).map(one).join("")
+}
+
+fn macros(count: usize) -> String {
+    (0..count).map(|at| format!(".macro flip{at} d, a\nxori \\d, \\a, {at}\n.endm\n")).collect()
+}
+
+/// RV64, and as many more forms, each with an operand that no other form matches.
+fn forms(count: usize) -> String {
     let form = |number| {
         format!(
             "instruction \"xori {{d: x}}, {{a: x}}, %lo({number}) + 0\" {{ d = a ^ {number} }}\n"
@@ -127,13 +140,16 @@ fn main() -> Outcome<()> {
         let is_wanted = |line: &str| job.what.contains(&word) || line.contains(&word);
         let folders = [Scratch::new()?, Scratch::new()?];
         for (folder, times) in folders.iter().zip([1, 10]) {
-            std::fs::write(folder.path().join(job.file), (job.text)(job.usual * times))?;
+            for (name, text) in job.files {
+                std::fs::write(folder.path().join(name), text(job.usual * times))?;
+            }
         }
         for line in job.commands.iter().filter(|line| line.starts_with('(') || is_wanted(line)) {
-            let command = backstop().args(line.trim_start_matches('(').split(' '));
+            let words = process::split(line.trim_start_matches('('))?;
             let [usual, larger] = folders.each_ref().map(|folder| {
                 std::env::set_current_dir(folder.path())?;
-                cost(&command)
+                let path = process::quote(&folder.path().to_string_lossy());
+                cost(&backstop().args(words.iter().map(|word| word.replace("{}", &path))))
             });
             let (usual, larger) = (usual?, larger?);
             if !line.starts_with('(') {
