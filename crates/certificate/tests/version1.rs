@@ -76,6 +76,23 @@ fn what_changes_no_meaning_passes() {
 }
 
 #[test]
+fn a_choice_may_be_any_string() {
+    let stored = Compiled::new(RULES, PROGRAM);
+    let sources = &mut Sources::default();
+    let file = sources.add("certificate", CERTIFICATE);
+    let certificate = Certificate::read(sources, file, &stored.spec, &stored.program).unwrap();
+    for choice in ["as: signed", "two\\nlines", "no\u{a0}break", "# [2] a=b"] {
+        let rules = RULES
+            .replace(r#"(code: "e" "l")"#, &format!(r#"(code: "e" "l", remark: "{choice}")"#))
+            .replace("cond(code)", &format!(r#"cond(code, "{choice}")"#));
+        let compiled = Compiled::new(&rules, PROGRAM);
+        let text = certificate.to_text(&compiled.spec, &compiled.program);
+        assert_ne!(text, certificate.to_text(&stored.spec, &stored.program));
+        assert_eq!(compiled.check(ASSEMBLY, &text), Ok(()), "{choice}");
+    }
+}
+
+#[test]
 fn a_cover_must_be_its_trees() {
     assert_refused(&[
         ("Minus(sum, bias) => Plus(sum, bias)", "pattern does not match"),

@@ -15,7 +15,8 @@ pub const VERSION: u32 = 1;
 fn instance_names(spec: &Spec, rule: &Rule) -> Vec<String> {
     let mut counts = FxHashMap::<String, usize>::default();
     let name = |instance: &spec::Instance| {
-        let pattern = instance.describe(spec);
+        // A choice is any string, and the pattern must stay on its line.
+        let pattern = instance.describe(spec).replace(char::is_whitespace, " ");
         match *counts.entry(pattern.clone()).and_modify(|count| *count += 1).or_insert(1) {
             1 => pattern,
             count => format!("{pattern} [{count}]"),

@@ -188,7 +188,8 @@ impl<'a> Reader<'a> {
     }
 
     fn declare(&mut self, word: &'a str, text: &str) -> Result<()> {
-        let (spec, halves) = (self.spec, text.rsplit_once(':'));
+        // A rule's name has no colon, but a choice in its pattern may.
+        let (spec, halves) = (self.spec, text.split_once(':'));
         let (rule, name) =
             halves.ok_or_else(|| self.malformed("expected `use WORD RULE: PATTERN`"))?;
         let rule = self.find(&self.rules, "rule", rule)?;
