@@ -93,6 +93,25 @@ fn a_tool_that_is_missing_or_wrong_is_no_pass() {
 }
 
 #[test]
+fn no_rule_is_blamed_for_a_compiler_that_breaks_down() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("cc.sh");
+    let link = format!("sh '{}'", script.display());
+    for (on_tests, status, words) in [
+        ("echo No space left >&2; exit 1", 2, "No space left"),
+        ("kill $$", 2, "was killed by SIGTERM"),
+        // Nor does a compiler need options of its own.
+        (":", 0, ""),
+    ] {
+        let text = format!("case \"$*\" in *alone*) {on_tests};; esac\nexec cc \"$@\"\n");
+        std::fs::write(&script, text).unwrap();
+        let narrow = ["--length", "1", "--rule", "copy", "--native", "--link", &link];
+        let run = backstop(["test", std::env::consts::ARCH].iter().chain(&narrow));
+        assert!(run.status == status && run.errors.contains(words), "{on_tests}: {}", run.errors);
+    }
+}
+
+#[test]
 fn a_wrong_abi_is_blamed_and_no_other_rule() {
     let folder = tempfile::tempdir().unwrap();
     let right = std::fs::read_to_string(project("specs/aarch64.burs")).unwrap();

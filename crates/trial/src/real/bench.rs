@@ -20,6 +20,8 @@ const SECONDS: u64 = 1;
 const LIMIT: Duration = Duration::from_secs(300);
 /// How many tests of one executable may hang before the rest are given up.
 const MAX_HANGS: usize = 3;
+/// How the name of each job's procedure starts, and no line of a rule's code does.
+const PROCEDURE: &str = "backstop_test_";
 
 /// The outside programs that real runs need.
 pub struct Tools<'a> {
@@ -94,10 +96,7 @@ impl<'a> Bench<'a> {
         if !compiled.succeeded() {
             return Err(broken("compile the tests' driver", &compile, &compiled));
         }
-        let linked = bench.link("probe", &File::default().finish(), ["backstop_probe"])?;
-        if !linked.succeeded() {
-            return Err(broken("link the tests' driver", &compile, &linked));
-        }
+        bench.link_probe("probe")?;
         let run = bench.runner("probe", [(0, &Job::default())])?;
         let ran = run.execute(LIMIT)?;
         let stack = u64::from_str_radix(ran.output.trim(), 16).ok();
@@ -114,7 +113,17 @@ impl<'a> Bench<'a> {
         self.tools.compiler.clone().in_folder(self.folder.path())
     }
 
-    /// Links `text` and a table of the procedures `tests` with the driver.
+    /// Links the driver by itself.
+    fn link_probe(&self, name: &str) -> io::Result<()> {
+        let linked = self.link(name, &File::default().finish(), ["backstop_probe"])?;
+        match linked.succeeded() {
+            true => Ok(()),
+            false => Err(broken("link the tests' driver", &self.tools.compiler, &linked)),
+        }
+    }
+
+    /// Links `text` and a table of the procedures `tests` with the driver. A compiler that is killed
+    /// or runs out of time says nothing of them, and is an error.
     fn link(
         &self,
         name: &str,
@@ -131,8 +140,13 @@ impl<'a> Bench<'a> {
         std::fs::write(self.path(&source), text)?;
         // Relaxing thousands of calls takes some linkers time that grows with their square.
         let place = format!("-Wl,--section-start=.arena={:#x},--no-relax", ARENA.start);
-        let linked = self.compiler().args([&source, "driver.o", &place, "-o", name]).execute(LIMIT);
-        std::fs::remove_file(self.path(&source)).and(linked)
+        let link = self.compiler().args([&source, "driver.o", "-no-pie", &place, "-o", name]);
+        let linked = link.execute(LIMIT)?;
+        std::fs::remove_file(self.path(&source))?;
+        match linked.status.and_then(|status| status.code()) {
+            Some(_) => Ok(linked),
+            None => Err(broken("build the tests", &link, &linked)),
+        }
     }
 
     fn runner<'j>(
@@ -161,8 +175,7 @@ impl<'a> Bench<'a> {
                 continue;
             }
             let (text, starts) = self.assembly(members.iter().map(|&member| jobs[member]));
-            let linked =
-                self.link(name, &text, (0..members.len()).map(|at| format!("test{at}")))?;
+            let linked = self.link(name, &text, (0..members.len()).map(procedure))?;
             if linked.succeeded() {
                 let own = self.execute(name, &members.iter().map(|&at| jobs[at]).collect_vec())?;
                 members.into_iter().zip(own).for_each(|(member, own)| endings[member] = own);
@@ -171,6 +184,8 @@ impl<'a> Bench<'a> {
             }
             let mut refused = refusals(name, &linked.errors, &starts);
             if members.len() == 1 && refused.is_empty() {
+                // It is to blame only if something else still builds, as nothing does on a full disk.
+                self.link_probe(name)?;
                 refused.insert(0, linked.errors.lines().take(3).join("\n"));
             }
             if refused.is_empty() {
@@ -191,11 +206,11 @@ impl<'a> Bench<'a> {
             file.alias(&symbol(*address), &format!("backstop_arena + {}", address - ARENA.start));
         }
         for (index, job) in jobs.enumerate() {
-            file.procedure(&format!("test{index}"), self.alignment, &job.code);
+            file.procedure(&procedure(index), self.alignment, &job.code);
         }
         let text = file.finish();
-        let starts = (1..).zip(text.lines()).filter(|(_, line)| line.starts_with("test"));
-        let starts = starts.map(|(number, _)| number).collect();
+        let is_start = |line: &str| line.starts_with(PROCEDURE);
+        let starts = text.lines().positions(is_start).map(|index| index + 1).collect();
         (text, starts)
     }
 
@@ -228,6 +243,10 @@ impl<'a> Bench<'a> {
         }
         Ok(endings)
     }
+}
+
+fn procedure(index: usize) -> String {
+    format!("{PROCEDURE}{index}")
 }
 
 /// What the symbol at this address in the arena is called.
