@@ -1,6 +1,7 @@
 //! Choosing values for a derivation by chance, bottom-up, so that its conditions hold and its tree
 //! is defined.
 
+use crate::derivation::is_alone;
 use crate::operand::Given;
 use crate::plan::{Plan, Setting, Source, Test};
 use crate::production::Productions;
@@ -46,26 +47,9 @@ impl Productions<'_> {
             budget: BUDGET * derivation.len(),
         };
         // Only a rule tested alone is held to conditions that have no value.
-        let is_alone =
-            derivation[1..].iter().all(|&step| step == HOLE) && drawing.values.reach.is_none();
+        let is_alone = is_alone(derivation) && drawing.values.reach.is_none();
         let root = drawing.rule(derivation, &[], is_alone)?;
         Some(Test { root, setting: drawing.setting, seed })
-    }
-
-    /// The derivation of each operand of the derivation's first step.
-    pub fn operands<'d>(&self, derivation: &'d [usize]) -> SmallVec<[&'d [usize]; 4]> {
-        let arity =
-            |step: usize| if step == HOLE { 0 } else { self.all[step].instance.operands.len() };
-        let mut rest = &derivation[1..];
-        let next = |_| {
-            let (mut open, mut length) = (1, 0);
-            while open > 0 {
-                open = open + arity(rest[length]) - 1;
-                length += 1;
-            }
-            rest.split_off(..length).unwrap_or_default()
-        };
-        (0..arity(derivation[0])).map(next).collect()
     }
 }
 
@@ -145,13 +129,7 @@ impl Drawing<'_> {
         let mut given = Given::new(operand.contract);
         let value =
             given.settle(spec, numbers, wanted, &mut self.setting.state, &mut self.values)?;
-        Some(Plan {
-            source: Source::Given(given),
-            numbers: numbers.to_vec(),
-            variables: SmallVec::new(),
-            operands: Vec::new(),
-            value,
-        })
+        Some(Plan::given(given, numbers.to_vec(), value))
     }
 
     /// A new variable, or now and then one that the tree has already.

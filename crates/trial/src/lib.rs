@@ -7,8 +7,9 @@
 
 mod allocate;
 mod choose;
+mod derivation;
 mod draw;
-mod evidence;
+mod failure;
 mod grow;
 mod local;
 mod operand;
@@ -28,11 +29,11 @@ mod tuples;
 mod values;
 mod variant;
 
-pub use evidence::{Cover, CoveredNode, Failure, Pair, Tile};
+pub use failure::{Cover, CoveredNode, Failure, Tile, blamed};
 pub use grammar::TooLarge;
 pub use grow::Growth;
 pub use real::{RealRuns, Tools};
-pub use report::{Report, RuleReport, blamed, not_run};
+pub use report::{Pair, Report, RuleReport, not_run};
 pub use sample::Sample;
 pub use statements::Statements;
 pub use stored::Stored;
@@ -86,6 +87,17 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// Whether the tests of the rule with this index are to be run.
+    fn wants(&self, rule: usize) -> bool {
+        self.rules.is_empty() || self.rules.contains(&rule)
+    }
+
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
 /// The chosen tests, ready to run.
 pub struct Tests<'a> {
     productions: Productions<'a>,
@@ -126,14 +138,27 @@ impl<'a> Tests<'a> {
     }
 
     fn is_wanted(&self, step: usize) -> bool {
-        step != HOLE
-            && (self.options.rules.is_empty()
-                || self.options.rules.contains(&self.productions.all[step].rule))
+        step != HOLE && self.options.wants(self.productions.all[step].rule)
     }
 
     /// How many derivations [`Tests::run`] will run.
     pub fn derivation_count(&self) -> usize {
         self.selected.len()
+    }
+
+    /// What they were chosen by.
+    pub fn options(&self) -> &Options {
+        self.options
+    }
+
+    /// Whether the derivation at this place, among [`Tests::derivation_count`], is of one rule alone.
+    pub fn is_alone(&self, position: usize) -> bool {
+        self.selected[position] < self.alone
+    }
+
+    /// The statements chosen, as numbers to hash. Only a deadline makes them differ between shares.
+    pub fn chosen(&self) -> &[Vec<usize>] {
+        &self.derivations[self.alone..]
     }
 
     /// Runs the tests, in parallel. `done` is called as each derivation is finished.
@@ -155,7 +180,7 @@ impl<'a> Tests<'a> {
     }
 
     fn run_derivation(&self, index: usize, tally: &mut Tally) {
-        if self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if self.options.is_late() {
             return tally.late.push(index);
         }
         let (productions, derivation) = (&self.productions, &self.derivations[index]);

@@ -56,6 +56,13 @@ impl Given {
     }
 }
 
+/// A variable's contract, in some register.
+pub(crate) fn variable_held(spec: &Spec, contract: ContractId) -> Option<Held<'_>> {
+    let contract = &spec[contract];
+    let registers = [(contract.registers[0].class & spec.allocatable).first()?][..].into();
+    Some(Held { spec, contract, registers, numbers: SmallVec::new() })
+}
+
 fn is_free(spec: &Spec, register: usize) -> bool {
     spec.machine.registers[register].fixed.is_none() && spec.frame != Some(register)
 }

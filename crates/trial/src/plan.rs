@@ -6,10 +6,10 @@ use crate::production::{Production, Productions};
 use crate::values::{Reach, Values};
 use bits::I256;
 use ir::{Op, Tree, Type};
-use machine::Processor;
+use machine::{Memory, Processor};
 use replay::{Expected, Step};
 use smallvec::SmallVec;
-use spec::Use;
+use spec::{NumberSlot, Use};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
@@ -50,6 +50,20 @@ pub(crate) struct Test {
     pub seed: u64,
 }
 
+impl Plan {
+    /// An operand with these number fields and this value, which no rule computes.
+    pub fn given(given: Given, numbers: Vec<I256>, value: u64) -> Plan {
+        let (variables, operands) = (SmallVec::new(), Vec::new());
+        Plan { source: Source::Given(given), numbers, variables, operands, value }
+    }
+
+    /// The values of its operands, and of its pattern's variables.
+    pub fn inputs(&self, setting: &Setting) -> (SmallVec<[u64; 4]>, SmallVec<[u64; 2]>) {
+        let variables = self.variables.iter().map(|&variable| setting.variables[variable].1);
+        (self.operands.iter().map(|operand| operand.value).collect(), variables.collect())
+    }
+}
+
 impl Setting {
     pub fn new(spec: &spec::Spec, values: &mut Values) -> Setting {
         // A frame is aligned for any object, and a return address for any instruction.
@@ -86,6 +100,14 @@ impl Production {
 }
 
 impl Productions<'_> {
+    /// What each of `plan`'s numbers is.
+    pub fn number_slots(&self, plan: &Plan) -> &[NumberSlot] {
+        match &plan.source {
+            Source::Rule(index) => &self.all[*index].instance.numbers,
+            Source::Given(given) => &self.spec[given.contract].numbers,
+        }
+    }
+
     /// Puts what `plan` yields into the slots of `operand`.
     pub fn pass_up(&self, plan: &Plan, operand: &Use, numbers: &mut [I256]) -> Option<()> {
         for field in 0..operand.numbers.len() {
@@ -117,10 +139,7 @@ impl Productions<'_> {
             return None;
         }
         let step = production.step(self.spec, &plan.numbers, &production.plain);
-        let operands: SmallVec<[u64; 4]> =
-            plan.operands.iter().map(|operand| operand.value).collect();
-        let variables: SmallVec<[u64; 2]> =
-            plan.variables.iter().map(|&variable| setting.variables[variable].1).collect();
+        let (operands, variables) = plan.inputs(setting);
         let (frame, memory) = (step.frame(&setting.state), &mut setting.state.memory);
         let load = &mut |address, bytes| {
             crate::operand::read_or_fill(memory, layout, address, bytes, values)
@@ -173,6 +192,15 @@ impl Productions<'_> {
         let load =
             &mut |address, bytes| state.memory.read(self.spec.layout(), address, bytes) as u64;
         step.interpret(&self.tree(&test.root), &variables, step.frame(state), load).ok()
+    }
+
+    /// The memory that a test must leave, if the interpreter says `whole` of it.
+    pub fn memory_after(&self, test: &Test, whole: &Expected) -> Memory {
+        let mut memory = test.setting.state.memory.clone();
+        for store in whole.accesses.iter().filter(|access| access.writes) {
+            memory.write(self.spec.layout(), store.address, store.bytes, whole.value.into());
+        }
+        memory
     }
 
     /// A test's tree, with its variables' values.

@@ -5,7 +5,7 @@
 
 use crate::pool::Pool;
 use formula::{Int, IntBinary};
-use grammar::{Grammar, HOLE};
+use grammar::Grammar;
 use ir::Op;
 use itertools::Itertools;
 use machine::RegisterSet;
@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use source::Span;
 use spec::{Instance, Node, Purpose, Spec, Standing};
-use std::ops::Range;
+
 use std::sync::Arc;
 
 /// The most alternatives that one instance's conditions are split into.
@@ -86,13 +86,6 @@ impl<'a> Productions<'a> {
         Productions { spec, all: all.into_iter().map(numbered).collect() }
     }
 
-    /// A seed that depends only on what it is for, so that neither threads, filters nor other rules
-    /// change a test.
-    pub fn seed_for(&self, seed: u64, derivation: &[usize], attempt: usize) -> u64 {
-        let keys = derivation.iter().map(|&step| self.all.get(step).map_or(0, |it| it.key));
-        mixed(seed, keys.chain([attempt as u64]))
-    }
-
     /// The grammar of statements, and the index here of each of its productions.
     pub fn grammar(&self) -> (Grammar, Vec<usize>) {
         let start = self.spec.contracts.len();
@@ -110,18 +103,6 @@ impl<'a> Productions<'a> {
         let (productions, indices) =
             self.all.iter().enumerate().filter(usable).map(production).unzip();
         (Grammar { start, productions }, indices)
-    }
-
-    /// A derivation for each of these productions that can be tested, with a hole for each operand.
-    pub fn alone(&self, among: Range<usize>) -> impl Iterator<Item = Vec<usize>> {
-        let is_testable = |&index: &usize| {
-            let production = &self.all[index];
-            self.spec.rules[production.rule].is_judged() && production.unsupported.is_none()
-        };
-        among.filter(is_testable).map(|index| {
-            let holes = self.all[index].instance.operands.iter().map(|_| HOLE);
-            std::iter::once(index).chain(holes).collect()
-        })
     }
 }
 

@@ -1,12 +1,10 @@
 //! What the tests showed.
 
-use crate::plan::{Plan, Source, Test};
-use crate::run::{Fault, Outcome};
 use crate::tally::Tally;
 use crate::{Failure, Tests};
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::{Diagnostic, Severity};
 
 /// How one rule fared.
@@ -61,6 +59,15 @@ pub struct Report {
     pub blamed: Vec<(usize, usize)>,
 }
 
+/// How two rules fared together.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pair {
+    /// The statements run that have both.
+    pub statements: u64,
+    /// Those of them with a failure that is blamed on the first.
+    pub failed: u64,
+}
+
 impl Tests<'_> {
     pub(crate) fn report(&self, tally: Tally) -> Report {
         let spec = self.productions.spec;
@@ -72,7 +79,7 @@ impl Tests<'_> {
             let (first, _) = tally.blamed.iter().find(|(_, blamed)| *blamed == rule)?;
             let place = self.selected.iter().position(|index| index == first)?;
             let (share, shares) = self.options.shard;
-            Some(self.failure(rule, test, own.failures, place * shares + share))
+            Some(self.productions.failure(rule, test, own.failures, place * shares + share))
         };
         let (mut findings, failures): (Vec<_>, _) =
             tally.rules.par_iter().enumerate().filter_map(failure).unzip();
@@ -141,9 +148,7 @@ impl Tests<'_> {
                 .collect::<FxHashSet<_>>()
         };
         let (late, without_values) = (alone(&tally.late), alone(&tally.without_values));
-        let wanted = spec.rules.iter().enumerate().filter(|(index, _)| {
-            self.options.rules.is_empty() || self.options.rules.contains(index)
-        });
+        let wanted = spec.rules.iter().enumerate().filter(|(index, _)| self.options.wants(*index));
         let finding = |(index, rule): (usize, &spec::Rule)| {
             let unsupported = by_rule
                 .get(&index)
@@ -163,65 +168,25 @@ impl Tests<'_> {
         wanted.filter_map(finding).collect()
     }
 
-    fn failure(
-        &self,
-        index: usize,
-        test: Test,
-        runs: u64,
-        position: usize,
-    ) -> (Diagnostic, Failure) {
-        let (productions, spec) = (&self.productions, self.productions.spec);
-        let rule = &spec.rules[index];
-        let (test, outcome) = productions.shrink(test, index);
-        let Outcome::Failed(culprit, fault, steps) = outcome else {
-            unreachable!("a test's outcome depends on nothing but the test")
-        };
-        let plain = |what: String| {
-            Diagnostic::new(
-                Severity::Error,
-                "failed-test",
-                rule.span,
-                format!("`{}` {what}", rule.name),
-            )
-            .in_rule(&rule.name)
-        };
-        let (instance, mut counterexample) = (&productions.all[culprit].instance, None);
-        let mut finding = match fault {
-            Fault::Rule(witness) => {
-                counterexample = Some(witness.counterexample(spec, instance));
-                witness.finding("failed-test", spec, rule, instance)
+    /// Each two rules, in both orders, that meet in a statement of `report`. A rule meets itself.
+    pub fn pairs(&self, report: &Report) -> FxHashMap<(usize, usize), Pair> {
+        let rules = |index: usize| self.productions.rules(&self.derivations[index]);
+        let mut pairs = FxHashMap::<_, Pair>::default();
+        for rules in report.ran.iter().map(|&index| rules(index)) {
+            for (&first, &second) in rules.iter().cartesian_product(&rules) {
+                pairs.entry((first, second)).or_default().statements += 1;
             }
-            Fault::Overwrote(register) => plain(format!(
-                "overwrites `{}` while an earlier operand relies on it",
-                spec.machine.registers[register].name
-            )),
-            Fault::Outcome => {
-                plain("ends a statement that does not do what the interpreter's does".into())
-            }
-        };
-        let is_given = |operand: &Plan| matches!(operand.source, Source::Given(_));
-        if !test.root.operands.iter().all(is_given) {
-            let code = steps.iter().map(|(step, lines)| {
-                format!(
-                    "\n  {}: {}",
-                    spec.rules[productions.all[*step].rule].name,
-                    lines.join("; ")
-                )
-            });
-            finding =
-                finding.note(format!("in {}{}", productions.describe(&test), code.format("")));
         }
-        let cover = productions.cover(&test, culprit, &steps);
-        (finding.note(blamed(runs)), Failure { rule: index, runs, position, counterexample, cover })
+        for &(index, culprit) in &report.blamed {
+            for other in rules(index) {
+                pairs.entry((culprit, other)).or_default().failed += 1;
+            }
+        }
+        pairs
     }
 }
 
 /// How the finding that coverage is not complete ends.
 pub fn not_run(statements: u64) -> String {
     format!("and {statements} statements were not run")
-}
-
-/// The last note of a failed test's finding.
-pub fn blamed(failures: u64) -> String {
-    format!("{failures} failed {} blamed on it", if failures == 1 { "run is" } else { "runs are" })
 }

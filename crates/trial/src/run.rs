@@ -4,7 +4,7 @@
 //! hide and says whose it is. The whole is then compared with the interpreter's run of the whole tree.
 
 use crate::allocate::{self, Home};
-use crate::operand::{add_junk, make_hold};
+use crate::operand::{add_junk, make_hold, variable_held};
 use crate::plan::{Plan, Source, Test};
 use crate::production::Productions;
 use crate::values::Values;
@@ -74,22 +74,15 @@ impl Productions<'_> {
 /// The production to blame and why; or nothing, if the test is void.
 type Stop = Option<(usize, Fault)>;
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     fn add_home(&mut self, home: Home) -> usize {
         self.homes.push(home);
         self.homes.len() - 1
     }
 
-    /// A variable's contract, in some register.
-    fn variable_contract(&self, contract: ContractId) -> Option<Held<'a>> {
-        let (spec, contract) = (self.productions.spec, &self.productions.spec[contract]);
-        let registers = [(contract.registers[0].class & spec.allocatable).first()?][..].into();
-        Some(Held { spec, contract, registers, numbers: SmallVec::new() })
-    }
-
     /// Gives a variable its first content, with junk where its contract allows.
     fn set_variable(&mut self, variable: usize, contract: ContractId) -> Option<()> {
-        let held = self.variable_contract(contract)?;
+        let held = variable_held(self.productions.spec, contract)?;
         let (register, value) = (held.registers[0], self.test.setting.variables[variable].1);
         let kept = self.state.registers[register];
         let holds = make_hold(&held, &mut self.state, value, &mut self.values);
@@ -166,13 +159,7 @@ impl<'a> Run<'a> {
 
     /// Runs and judges one rule's code, and gives its tree's value.
     fn execute(&mut self, index: usize, step: Step, plan: &Plan) -> Result<u64, Stop> {
-        let operands: SmallVec<[u64; 4]> =
-            plan.operands.iter().map(|operand| operand.value).collect();
-        let variables: SmallVec<[u64; 2]> = plan
-            .variables
-            .iter()
-            .map(|&variable| self.test.setting.variables[variable].1)
-            .collect();
+        let (operands, variables) = plan.inputs(&self.test.setting);
         if let Some(broken) = step.broken_input(&self.state, &operands, &variables) {
             return Err(self.overwriter(step, broken));
         }
@@ -249,18 +236,13 @@ impl<'a> Run<'a> {
             return Err(None);
         };
         let production = &productions.all[*index];
-        let (instance, layout) = (&production.instance, spec.layout());
+        let instance = &production.instance;
         if instance.result.is_some() || instance.linkage().is_some() {
             return Ok(());
         }
         let step = production.step(spec, &test.root.numbers, &production.plain);
-        let (start, whole) = (&test.setting.state, productions.interpret(step, test).ok_or(None)?);
-        let mut memory = start.memory.clone();
-        whole
-            .accesses
-            .iter()
-            .filter(|access| access.writes)
-            .for_each(|store| memory.write(layout, store.address, store.bytes, whole.value.into()));
+        let whole = productions.interpret(step, test).ok_or(None)?;
+        let memory = productions.memory_after(test, &whole);
         let same_memory = memory
             .bytes
             .keys()
@@ -274,7 +256,7 @@ impl<'a> Run<'a> {
         };
         let same_variable = instance.assigned().is_none_or(|assigned| {
             let content = self.homes[test.root.variables[assigned]].content(&self.state);
-            self.variable_contract(instance.variables[assigned].home.contract).is_some_and(|held| {
+            variable_held(spec, instance.variables[assigned].home.contract).is_some_and(|held| {
                 self.state.registers[held.registers[0]] = content;
                 held.stands_for(&self.state, whole.value)
             })

@@ -1,8 +1,8 @@
 //! The tests as trees with values, for those who run them in another form.
 
 use crate::plan::{Plan, Source};
-use crate::{Options, Report, RuleReport, Tests};
-use grammar::HOLE;
+use crate::{Report, RuleReport, Tests};
+
 use ir::{Layout, Op, Tree, Type, Undefined, World};
 use itertools::Itertools;
 use machine::Memory;
@@ -60,22 +60,12 @@ impl World for &Sample {
 }
 
 impl Tests<'_> {
-    /// What they were chosen by.
-    pub fn options(&self) -> &Options {
-        self.options
-    }
-
-    /// Whether the derivation at this place, among [`Tests::derivation_count`], is of one rule alone.
-    pub fn is_alone(&self, position: usize) -> bool {
-        self.selected[position] < self.alone
-    }
-
-    /// That derivation with the values of this `turn`, unless it covers no tree or has no values.
+    /// The derivation at this place with the values of this `turn`, unless it covers no tree or has
+    /// no values.
     pub fn sample(&self, position: usize, turn: usize) -> Option<Sample> {
         let (productions, spec) = (&self.productions, self.productions.spec);
         let derivation = &self.derivations[self.selected[position]];
-        let steps = derivation.iter().filter(|&&step| step != HOLE);
-        let rules = steps.map(|&step| productions.all[step].rule).unique().collect_vec();
+        let rules = productions.rules(derivation).into_vec();
         if spec.rules[rules[0]].purpose != Purpose::Covers {
             return None;
         }

@@ -70,7 +70,10 @@ impl Shrinker<'_> {
         let Some(left) = self.budget.checked_sub(1) else { return false };
         self.budget = left;
         let outcome = self.productions.run(&test);
-        let fails_alike = matches!(outcome, Outcome::Failed(culprit, ..) if self.productions.all[culprit].rule == self.rule);
+        let fails_alike = match outcome {
+            Outcome::Failed(culprit, ..) => self.productions.all[culprit].rule == self.rule,
+            _ => false,
+        };
         if fails_alike {
             self.best = (test, outcome);
         }
@@ -127,10 +130,7 @@ impl Shrinker<'_> {
                 node(&mut test.root, &mut { place }).into_iter().for_each(change)
             };
             let Some(plan) = node(&mut self.best.0.root, &mut { place }).cloned() else { continue };
-            let slots = match &plan.source {
-                Source::Given(given) => &spec[given.contract].numbers,
-                Source::Rule(index) => &self.productions.all[*index].instance.numbers,
-            };
+            let slots = self.productions.number_slots(&plan);
             for (slot, &number) in plan.numbers.iter().enumerate() {
                 let range = slots[slot].kind.range(layout);
                 self.lower(number, |test, number| {

@@ -9,7 +9,7 @@ use formula::{IntEncoder, IntTerm, TooWide};
 use grammar::{HOLE, Validity};
 use itertools::Itertools;
 use machine::MEMORY;
-use smallvec::SmallVec;
+
 use spec::NumberKind;
 
 /// The effort spent on one derivation. A tuple nearly always has others that are easier.
@@ -151,13 +151,11 @@ impl Encoder<'_> {
         let numbers =
             sketch.numbers.iter().map(|number| number.value_in(&self.terms, model)).collect_vec();
         let operand = |((inner, value), each): (&(Sketch, Term), &spec::Use)| match inner.step {
-            HOLE => Plan {
-                source: Source::Given(Given::new(each.contract)),
-                numbers: (0..each.numbers.len()).map(|field| numbers[each.slot(field)]).collect(),
-                variables: SmallVec::new(),
-                operands: Vec::new(),
-                value: model.value(&self.terms, *value).as_u64(),
-            },
+            HOLE => Plan::given(
+                Given::new(each.contract),
+                (0..each.numbers.len()).map(|field| numbers[each.slot(field)]).collect(),
+                model.value(&self.terms, *value).as_u64(),
+            ),
             _ => self.plan(inner, model, setting),
         };
         let operands = sketch.operands.iter().zip(&instance.operands).map(operand).collect();

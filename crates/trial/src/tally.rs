@@ -3,7 +3,6 @@
 use crate::plan::Test;
 use crate::production::Productions;
 use crate::run::Outcome;
-use grammar::HOLE;
 
 #[derive(Clone, Default)]
 pub(crate) struct RuleTally {
@@ -40,7 +39,6 @@ impl Tally {
         outcome: Outcome,
         test: Test,
     ) {
-        let rule = |step: usize| (step != HOLE).then(|| productions.all[step].rule);
         match outcome {
             Outcome::Void => return,
             Outcome::Passed => {}
@@ -53,13 +51,7 @@ impl Tally {
             }
         }
         self.runs += 1;
-        for (place, &step) in derivation.iter().enumerate() {
-            if let Some(used) = rule(step).filter(|&used| {
-                derivation[..place].iter().all(|&earlier| rule(earlier) != Some(used))
-            }) {
-                self.rules[used].tests += 1;
-            }
-        }
+        productions.rules(derivation).into_iter().for_each(|rule| self.rules[rule].tests += 1);
     }
 
     /// This tally followed by a `later` one.

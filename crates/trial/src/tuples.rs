@@ -40,6 +40,11 @@ impl Tests<'_> {
         }
     }
 
+    /// The same, for each of these lengths.
+    fn parts_of(&self, lengths: impl Iterator<Item = usize>) -> FxHashMap<usize, Vec<Part>> {
+        lengths.unique().map(|length| (length, self.parts(length))).collect()
+    }
+
     /// The tuple of these places and productions, with the product of its rules' weights if it has
     /// a wanted rule.
     fn tuple(
@@ -85,8 +90,8 @@ impl Tests<'_> {
     /// and how many tuples those hold that no chosen one does.
     pub(crate) fn needed_beside(&self, kept: &[&[usize]]) -> (Vec<Vec<usize>>, u64) {
         let chosen = &self.derivations[self.alone..];
-        let lengths = kept.iter().map(|it| it.len()).chain(chosen.iter().map(Vec::len)).unique();
-        let parts: FxHashMap<_, _> = lengths.map(|length| (length, self.parts(length))).collect();
+        let parts =
+            self.parts_of(kept.iter().map(|it| it.len()).chain(chosen.iter().map(Vec::len)));
         let tuples = |derivation: &[usize]| {
             let own = parts[&derivation.len()].iter();
             own.flat_map(|part| self.all_tuples(part, derivation)).map(|it| it.0).collect_vec()
@@ -158,8 +163,7 @@ impl Tests<'_> {
     /// These derivations, each adding the most weight to those before it.
     pub(crate) fn weightiest_first(&self, indices: &[usize]) -> Vec<usize> {
         let derivation = |row: usize| &self.derivations[indices[row]];
-        let lengths = (0..indices.len()).map(|row| derivation(row).len()).unique();
-        let parts: FxHashMap<_, _> = lengths.map(|length| (length, self.parts(length))).collect();
+        let parts = self.parts_of((0..indices.len()).map(|row| derivation(row).len()));
         let tuples = |row: usize| {
             let own = parts[&derivation(row).len()].iter();
             own.flat_map(move |part| self.tuples(part, derivation(row)))

@@ -1,6 +1,7 @@
 //! What the real runs showed, and which rule each failure is laid to.
 
 use super::bench::Job;
+use crate::failure::failed_test;
 use crate::{Report, Tests};
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -106,15 +107,13 @@ impl Tests<'_> {
         let last = job.arguments.iter().rposition(|&argument| argument != 0).unwrap_or(0);
         let arguments = job.arguments[..=last].iter().map(|argument| format!("{argument:#x}"));
         let code = job.code.lines().map(|line| format!("\n  {}", line.replace('\t', "  ")));
-        let message = format!("`{}` fails when run for real: {what}", rule.name);
-        Diagnostic::new(Severity::Error, "failed-test", rule.span, message)
-            .in_rule(&rule.name)
+        failed_test(rule, &format!("fails when run for real: {what}"))
             .note(format!("in {about}, by {}", rules.format(", ")))
             .note(format!(
                 "as this procedure, given {}:{}",
                 arguments.format(", "),
                 code.format("")
             ))
-            .note(crate::report::blamed(count as u64))
+            .note(crate::blamed(count as u64))
     }
 }

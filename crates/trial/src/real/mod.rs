@@ -12,6 +12,7 @@ mod wrap;
 pub use bench::Tools;
 pub use blame::RealRuns;
 
+use crate::derivation::is_alone;
 use crate::values::{Reach, Values};
 use crate::{Report, Tests, plan::Test};
 use bench::{ARENA, ARGUMENTS, Bench, Ending, Job};
@@ -24,7 +25,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spec::Purpose;
 use std::io;
-use std::time::Instant;
+
 use wanted::Wanted;
 use wrap::Wrapper;
 
@@ -116,7 +117,7 @@ impl Tests<'_> {
             is_judged && production.unsupported.is_some() && self.is_wanted(*index)
         });
         let (share, shares) = self.options.shard;
-        all.map(|(index, each)| [vec![index], vec![HOLE; each.instance.operands.len()]].concat())
+        all.map(|(index, _)| self.productions.with_holes(index))
             .skip(share)
             .step_by(shares)
             .collect()
@@ -125,11 +126,7 @@ impl Tests<'_> {
 
 impl Runner<'_> {
     fn unrun(&self, derivation: &[usize], outcome: Outcome) -> Run {
-        let steps = derivation.iter().filter(|&&step| step != HOLE);
-        Run {
-            rules: steps.map(|&step| self.tests.productions.all[step].rule).unique().collect(),
-            outcome,
-        }
+        Run { rules: self.tests.productions.rules(derivation), outcome }
     }
 
     /// Tries the convention alone, since a fault in it would be laid to every other rule. Its runs
@@ -177,7 +174,7 @@ impl Runner<'_> {
     }
 
     fn batch(&self, name: &str, turns: &[(&[usize], usize)]) -> io::Result<Vec<Run>> {
-        if self.tests.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if self.tests.options.is_late() {
             return Ok(turns
                 .iter()
                 .map(|(derivation, _)| self.unrun(derivation, Outcome::Late))
@@ -186,8 +183,7 @@ impl Runner<'_> {
         let all = &self.tests.productions.all;
         let prepare = |(place, &(derivation, turn)): (usize, &(&[usize], usize))| {
             let test = self.draw(derivation, turn)?;
-            let is_alone = derivation[1..].iter().all(|&step| step == HOLE);
-            let group = is_alone.then_some(all[derivation[0]].rule);
+            let group = is_alone(derivation).then_some(all[derivation[0]].rule);
             let wrapped = self.wrapper.wrap(&test, &format!(".L{place}_"))?;
             Some((wrapped.map(|(job, wanted)| (Job { group, ..job }, wanted)), test))
         };

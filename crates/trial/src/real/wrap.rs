@@ -6,7 +6,7 @@
 
 use super::bench::{ARGUMENTS, Job, WINDOW, symbol};
 use super::wanted::{Outcome, Wanted};
-use crate::operand::make_hold;
+use crate::operand::{make_hold, variable_held};
 use crate::plan::{Plan, Source, Test};
 use crate::production::{Production, Productions};
 use crate::values::Values;
@@ -37,12 +37,20 @@ pub(super) struct Wrapper<'a> {
 /// registers for.
 const COPIES: usize = 4;
 
+/// A register field of an operand that is given.
+#[derive(Clone, Copy)]
+enum GivenField {
+    /// This register of the machine, which is never allocated.
+    Fixed(usize),
+    /// An argument with this content.
+    Passed(u64),
+}
+
 /// What a test's tree needs from outside.
 #[derive(Default)]
 struct Inputs {
     variables: Vec<(usize, ContractId)>,
-    /// Each given register: the machine's own, or else its content.
-    given: Vec<Result<usize, u64>>,
+    given: Vec<GivenField>,
     symbols: Vec<u64>,
     /// The registers that it relies on and that no allocator chooses.
     relies_on: RegisterSet,
@@ -65,10 +73,7 @@ impl<'a> Wrapper<'a> {
     /// The cover of `plan`, unless it is given.
     fn cover(&self, plan: &Plan, inputs: &mut Inputs) -> Option<Cover<'a>> {
         let spec = self.spec();
-        let slots = match &plan.source {
-            Source::Rule(index) => &self.productions.all[*index].instance.numbers,
-            Source::Given(given) => &spec[given.contract].numbers,
-        };
+        let slots = self.productions.number_slots(plan);
         let symbols =
             slots.iter().zip(&plan.numbers).filter(|(slot, _)| slot.kind == NumberKind::Symbol);
         inputs.symbols.extend(symbols.map(|(_, address)| address.as_u64()));
@@ -78,10 +83,12 @@ impl<'a> Wrapper<'a> {
                 inputs.relies_on =
                     inputs.relies_on | spec[given.contract].named_registers(&spec.machine);
                 for &(register, content) in &given.fields {
-                    let is_own = !spec.allocatable.contains(register);
-                    inputs.given.push(if is_own { Ok(register) } else { Err(content as u64) });
-                    inputs.relies_on =
-                        inputs.relies_on | is_own.then_some(register).into_iter().collect();
+                    if spec.allocatable.contains(register) {
+                        inputs.given.push(GivenField::Passed(content as u64));
+                    } else {
+                        inputs.given.push(GivenField::Fixed(register));
+                        inputs.relies_on = inputs.relies_on | RegisterSet::only(register);
+                    }
                 }
                 return None;
             }
@@ -125,16 +132,9 @@ impl<'a> Wrapper<'a> {
         (variable, contract): (usize, ContractId),
         values: &mut Values,
     ) -> Option<u64> {
-        let (spec, mut state) = (self.spec(), test.setting.state.clone());
-        let register = (spec[contract].registers[0].class & spec.allocatable).first()?;
-        let held = Held {
-            spec,
-            contract: &spec[contract],
-            registers: [register][..].into(),
-            numbers: Default::default(),
-        };
+        let (held, mut state) = (variable_held(self.spec(), contract)?, test.setting.state.clone());
         make_hold(&held, &mut state, test.setting.variables[variable].1, values)
-            .then(|| state.registers[register] as u64)
+            .then(|| state.registers[held.registers[0]] as u64)
     }
 
     /// The job for `test`, whose labels start with `labels`; unless it cannot be run for real.
@@ -160,7 +160,10 @@ impl<'a> Wrapper<'a> {
         for (&(variable, _), register) in inputs.variables.iter().zip(&mut own) {
             body.set(variable, register);
         }
-        let given = |given: &Result<_, _>| given.map(Register::Fixed).ok().or_else(|| own.next());
+        let given = |given: &GivenField| match *given {
+            GivenField::Fixed(register) => Some(Register::Fixed(register)),
+            GivenField::Passed(_) => own.next(),
+        };
         let given = inputs.given.iter().filter_map(given).collect_vec();
         cover.targets = exits.iter().map(|&(_, block)| block).collect();
         let mut fields = body.apply(&cover, &mut given.into_iter()).ok()?;
@@ -204,7 +207,10 @@ impl<'a> Wrapper<'a> {
         inputs.variables = inputs.variables.iter().copied().unique_by(|each| each.0).collect();
         let contents = inputs.variables.iter().map(|&each| self.content(test, each, values));
         let mut own: Vec<_> = contents.collect::<Option<_>>()?;
-        own.extend(inputs.given.iter().filter_map(|given| given.err()));
+        own.extend(inputs.given.iter().filter_map(|given| match *given {
+            GivenField::Fixed(_) => None,
+            GivenField::Passed(content) => Some(content),
+        }));
         // Operands that are needed afterwards show a rule that destroys one.
         let kept = if values.rng.bool() { own.len() } else { 0 };
         let room = ARGUMENTS.checked_sub((own.len() + ways).max(kept + observed))?;
@@ -264,7 +270,7 @@ impl<'a> Wrapper<'a> {
 
     /// Gives the job the memory that the test starts with, and gives what a store must leave.
     fn set_memory(&self, job: &mut Job, test: &Test, whole: &Expected) -> Vec<u64> {
-        let mut memory = test.setting.state.memory.clone();
+        let memory = &test.setting.state.memory;
         let store = whole.accesses.iter().find(|access| access.writes);
         job.window = store.map(|store| store.address - 8);
         let window = job.window.into_iter().flat_map(|start| start..start + WINDOW);
@@ -273,10 +279,8 @@ impl<'a> Wrapper<'a> {
         };
         let set = memory.bytes.keys().copied().filter(is_used).chain(window.clone());
         job.memory = set.map(|address| (address, memory.byte(address))).collect();
-        store.inspect(|store| {
-            memory.write(self.spec().layout(), store.address, store.bytes, whole.value.into())
-        });
-        window.map(|address| memory.byte(address).into()).collect()
+        let after = self.productions.memory_after(test, whole);
+        window.map(|address| after.byte(address).into()).collect()
     }
 }
 

@@ -1,13 +1,15 @@
-//! What a report can show beyond counts: failing trees with their covers, and pairs of rules.
+//! A failed test as it is told: its finding, and its tree with the rules that cover it.
 
 use crate::plan::{Plan, Source, Test};
 use crate::production::Productions;
-use crate::{Report, Tests};
+use crate::run::{Fault, Outcome};
 use ir::Tree;
 use itertools::Itertools;
 use replay::Counterexample;
-use rustc_hash::FxHashMap;
-use spec::{Instance, Node};
+use source::{Diagnostic, Severity};
+use spec::{Instance, Node, Rule};
+
+const FAILED_TEST: &str = "failed-test";
 
 /// The shrunk failure that a rule's finding tells of.
 #[derive(Clone, Debug)]
@@ -59,23 +61,61 @@ pub struct Tile {
     pub is_blamed: bool,
 }
 
-/// How two rules fared together.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pair {
-    /// The statements run that have both.
-    pub statements: u64,
-    /// Those of them with a failure that is blamed on the first.
-    pub failed: u64,
+/// The finding that `rule` fails a test, where `what` follows its name.
+pub(crate) fn failed_test(rule: &Rule, what: &str) -> Diagnostic {
+    let message = format!("`{}` {what}", rule.name);
+    Diagnostic::new(Severity::Error, FAILED_TEST, rule.span, message).in_rule(&rule.name)
+}
+
+/// The last note of a failed test's finding.
+pub fn blamed(failures: u64) -> String {
+    format!("{failures} failed {} blamed on it", if failures == 1 { "run is" } else { "runs are" })
 }
 
 impl Productions<'_> {
-    /// The cover of `test`, which ran `steps` and failed by the production `culprit`.
-    pub(crate) fn cover(
+    /// Shrinks `test`, the first of `runs` that are blamed on the rule with this `index`, and tells
+    /// of it.
+    pub(crate) fn failure(
         &self,
-        test: &Test,
-        culprit: usize,
-        steps: &[(usize, Vec<String>)],
-    ) -> Cover {
+        index: usize,
+        test: Test,
+        runs: u64,
+        position: usize,
+    ) -> (Diagnostic, Failure) {
+        let (spec, rule) = (self.spec, &self.spec.rules[index]);
+        let (test, Outcome::Failed(culprit, fault, steps)) = self.shrink(test, index) else {
+            unreachable!("a test's outcome depends on nothing but the test")
+        };
+        let (instance, mut counterexample) = (&self.all[culprit].instance, None);
+        let mut finding = match fault {
+            Fault::Rule(witness) => {
+                counterexample = Some(witness.counterexample(spec, instance));
+                witness.finding(FAILED_TEST, spec, rule, instance)
+            }
+            Fault::Overwrote(register) => {
+                let name = &spec.machine.registers[register].name;
+                failed_test(
+                    rule,
+                    &format!("overwrites `{name}` while an earlier operand relies on it"),
+                )
+            }
+            Fault::Outcome => {
+                failed_test(rule, "ends a statement that does not do what the interpreter's does")
+            }
+        };
+        let is_given = |operand: &Plan| matches!(operand.source, Source::Given(_));
+        if !test.root.operands.iter().all(is_given) {
+            let code = steps.iter().map(|(step, lines)| {
+                format!("\n  {}: {}", spec.rules[self.all[*step].rule].name, lines.join("; "))
+            });
+            finding = finding.note(format!("in {}{}", self.describe(&test), code.format("")));
+        }
+        let cover = self.cover(&test, culprit, &steps);
+        (finding.note(blamed(runs)), Failure { rule: index, runs, position, counterexample, cover })
+    }
+
+    /// The cover of `test`, which ran `steps` and failed by the production `culprit`.
+    fn cover(&self, test: &Test, culprit: usize, steps: &[(usize, Vec<String>)]) -> Cover {
         let mut tiles = Vec::new();
         let nodes = self.nodes(&test.root, &mut tiles);
         let blamed = steps.iter().rposition(|(production, _)| *production == culprit);
@@ -128,31 +168,4 @@ fn pattern(
     std::iter::once(CoveredNode { label, depth: 0, tile: Some(tile), chain: Vec::new() })
         .chain(below.map(|node| CoveredNode { depth: node.depth + 1, ..node }))
         .collect()
-}
-
-impl Tests<'_> {
-    /// Each two rules, in both orders, that meet in a statement of `report`. A rule meets itself.
-    pub fn pairs(&self, report: &Report) -> FxHashMap<(usize, usize), Pair> {
-        let rules = |index: usize| {
-            let steps = self.derivations[index].iter();
-            steps.map(|&step| self.productions.all[step].rule).sorted().dedup().collect_vec()
-        };
-        let mut pairs = FxHashMap::<_, Pair>::default();
-        for rules in report.ran.iter().map(|&index| rules(index)) {
-            for (&first, &second) in rules.iter().cartesian_product(&rules) {
-                pairs.entry((first, second)).or_default().statements += 1;
-            }
-        }
-        for &(index, culprit) in &report.blamed {
-            for other in rules(index) {
-                pairs.entry((culprit, other)).or_default().failed += 1;
-            }
-        }
-        pairs
-    }
-
-    /// The statements chosen, as numbers to hash. Only a deadline makes them differ between shares.
-    pub fn chosen(&self) -> &[Vec<usize>] {
-        &self.derivations[self.alone..]
-    }
 }
