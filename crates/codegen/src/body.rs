@@ -9,7 +9,7 @@ use certificate::{InstanceId, Job};
 use machine::RegisterSet;
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
-use spec::Role;
+
 use std::ops::Range;
 
 /// Where a value is.
@@ -271,10 +271,8 @@ impl<'a> Body<'a> {
         let constraints = &cover.template.constraints;
         let constraints = constraints.get_or_init(|| Constraints::new(spec, instance, usable));
         let constraints = constraints.as_ref().ok_or_else(|| Problem::unallocatable(rule))?;
-        let named = |slot: &spec::RegisterSlot| {
-            slot.class.first().filter(|_| slot.role == Role::Named).map(Register::Fixed)
-        };
-        let mut held: SmallVec<[_; 6]> = instance.registers.iter().map(named).collect();
+        let named = cover.template.named_registers();
+        let mut held: SmallVec<[_; 6]> = named.map(|each| each.map(Register::Fixed)).collect();
         for (operand, each) in cover.operands.iter().zip(&instance.operands) {
             let fields = match operand {
                 Some(operand) => self.apply(operand, given)?,

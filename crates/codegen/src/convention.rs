@@ -1,13 +1,12 @@
 //! A specification's calling convention, and the rules that the code generator applies unasked.
 
-use crate::Template;
-use bits::{Answer, I256, Limits, Terms};
-use formula::Int;
+use crate::{Template, gaps};
+use bits::I256;
 use ir::Op;
 use machine::RegisterSet;
 use regalloc2::{MachineEnv, PReg, PRegSet, RegClass};
-use source::{Diagnostic, Severity};
-use spec::{Abi, Instance, NumberKind, Purpose, Spec};
+use source::Diagnostic;
+use spec::{Abi, Instance, Purpose, Spec};
 
 /// A job that no statement's tree asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,17 +67,12 @@ pub struct Convention<'a> {
     chores: [Vec<Template<'a>>; Chore::ALL.len()],
 }
 
-pub(crate) fn gap(span: source::Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(Severity::Error, "gap", span, message)
-}
-
 impl<'a> Convention<'a> {
     /// The convention of `spec`, or what it lacks. Apart from the registers of arguments and
     /// results, the allocator keeps to those in `allowed`.
     pub fn new(spec: &'a Spec, allowed: RegisterSet) -> Result<Self, Vec<Diagnostic>> {
         let Some(abi) = &spec.abi else {
-            let error = gap(spec.span, "nothing says how procedures are called");
-            return Err(vec![error.note("declare `abi { arguments: …  result: …  preserved: …  link: …  align: …  passes: … }`")]);
+            return Err(vec![gaps::no_abi(spec)]);
         };
         let carriers: RegisterSet = abi.arguments.iter().copied().chain([abi.result]).collect();
         let others = (spec.allocatable & allowed) - carriers;
@@ -122,6 +116,10 @@ impl<'a> Convention<'a> {
         registers.fold(PRegSet::empty(), PRegSet::with)
     }
 
+    pub(crate) fn all_rules(&self, chore: Chore) -> &[Template<'a>] {
+        &self.chores[chore as usize]
+    }
+
     /// The rules for `chore` that need no register allocated for them, and lose no value.
     pub(crate) fn rules(&self, chore: Chore) -> impl Iterator<Item = &Template<'a>> {
         let (slots, live) = match chore {
@@ -131,7 +129,7 @@ impl<'a> Convention<'a> {
             // The reader has seen to these.
             Chore::Enter | Chore::Leave | Chore::Call => (0, RegisterSet::default()),
         };
-        self.chores[chore as usize].iter().filter(move |Template { instance, .. }| {
+        self.all_rules(chore).iter().filter(move |Template { instance, .. }| {
             instance.registers.len() == slots && (instance.clobbers & live).is_empty()
         })
     }
@@ -153,58 +151,5 @@ impl<'a> Convention<'a> {
         let costed = self.rules(chore).filter(fits);
         let costed = costed.filter_map(|template| Some((template.cost(numbers)?, template)));
         costed.min_by_key(|(cost, _)| *cost).map(|(_, template)| template)
-    }
-
-    /// Whether each register of `class` can be copied to one that is allocated.
-    pub(crate) fn can_move(&self, class: RegisterSet) -> bool {
-        let to = self.abi.result;
-        class.iter().all(|from| from == to || self.rule(Chore::Move, &[from, to], &[]).is_some())
-    }
-
-    /// What is missing for `chore` to be done for every register and number, if anything.
-    fn gap(&self, chore: Chore) -> Option<Diagnostic> {
-        let needed = match chore {
-            Chore::Move => self.usable,
-            _ => self.usable | self.abi.link.into_iter().collect(),
-        };
-        let takes_any = |template: &&Template| {
-            template.instance.registers.iter().all(|slot| (needed - slot.class).is_empty())
-        };
-        let rules: Vec<_> = self.rules(chore).filter(takes_any).collect();
-        let lacks =
-            |what: &str| gap(self.abi.span, format!("procedures need a `{}`{what}", chore.head()));
-        let Some(first) = rules.first() else {
-            let Some(unfit) = self.chores[chore as usize].first() else { return Some(lacks("")) };
-            let error = lacks(" that can stand anywhere").also(unfit.rule.span, "this one cannot");
-            return Some(error.note(
-                "it must take any register, have no `temp`, and clobber only flags and reserved registers that calls do not preserve",
-            ));
-        };
-        let terms = &mut Terms::default();
-        let numbers = first.instance.unknown_numbers(self.spec, terms, "");
-        let given = first.instance.premises(self.spec);
-        let refusals = rules.iter().map(|template| {
-            let conditions = template.instance.conditions.iter();
-            conditions.fold(Int::TRUE, |all, each| all.and(each.holds.clone())).negated()
-        });
-        let facts: Vec<_> = given.into_iter().chain(refusals).collect();
-        if facts.iter().any(|fact| fact.known() == Some(I256::ZERO)) {
-            return None;
-        }
-        let missed = spec::all_hold(terms, &numbers, &facts).ok()?;
-        let Answer::Sat(model) = bits::solve(terms, &[missed], Limits::default()) else {
-            return None;
-        };
-        let example = match first.instance.numbers.first() {
-            Some(slot) if matches!(slot.kind, NumberKind::Value(_)) => {
-                format!(
-                    " that applies when {} is {}",
-                    slot.name,
-                    numbers[0].value_in(terms, &model)
-                )
-            }
-            _ => " that always applies".into(),
-        };
-        Some(lacks(&example).also(first.rule.span, "this one does not"))
     }
 }

@@ -4,7 +4,7 @@ use crate::constraints::Constraints;
 use bits::I256;
 use certificate::InstanceId;
 use smallvec::SmallVec;
-use spec::{Instance, NumberKind, Purpose, Rule, Spec};
+use spec::{Instance, NumberKind, Purpose, Role, Rule, Spec};
 use std::sync::OnceLock;
 
 /// An instance of a rule, ready to be applied many times under one [`Convention`](crate::Convention).
@@ -38,6 +38,17 @@ impl<'a> Template<'a> {
             }
         }
         all
+    }
+
+    /// Its constraints, once it has been applied.
+    pub(crate) fn applied_constraints(&self) -> Option<&Constraints> {
+        self.constraints.get()?.as_ref()
+    }
+
+    /// For each slot, the register that the rule itself names for it, if any.
+    pub(crate) fn named_registers(&self) -> impl Iterator<Item = Option<usize>> {
+        let slots = self.instance.registers.iter();
+        slots.map(|slot| slot.class.first().filter(|_| slot.role == Role::Named))
     }
 
     /// The slots of the labels in its pattern, from left to right.

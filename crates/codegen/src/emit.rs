@@ -1,18 +1,15 @@
-//! Writing an allocated procedure as assembly, and as the evidence for that.
-//!
-//! Branches are written last, once it is known which blocks are empty and how far apart the others
-//! lie at most.
+//! Writing a node's steps as assembly, and as the evidence for that.
 
 use crate::Problem;
 use crate::body::{Note, Operation, Slot};
 use crate::convention::Chore;
 use crate::cover::{Numbers, Template};
 use crate::finish::Allocated;
-use crate::graph::Node;
+
 use bits::I256;
-use certificate::{Exit, Job, Part, Step};
+use certificate::Step;
 use regalloc2::{Allocation, Edit, Inst, InstOrEdit};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use spec::{NumberKind, Piece, Purpose};
 use std::fmt::Write;
 use std::ops::Range;
@@ -26,15 +23,15 @@ pub struct Names<'a> {
 }
 
 /// A node's code in the making.
-struct Code<'a> {
+pub(crate) struct Code<'a> {
     names: &'a Names<'a>,
-    text: String,
+    pub text: String,
     /// What its certificate says of it, if there is to be one.
-    steps: Option<Vec<Step>>,
+    pub steps: Option<Vec<Step>>,
 }
 
 impl Code<'_> {
-    fn record(&mut self, step: impl FnOnce() -> Option<Step>) {
+    pub fn record(&mut self, step: impl FnOnce() -> Option<Step>) {
         if let Some(steps) = &mut self.steps
             && let Some(step) = step()
         {
@@ -46,115 +43,9 @@ impl Code<'_> {
 /// The slot of each label in a rule, with the node that it starts.
 type Targets = [(usize, usize)];
 
-impl<'a> Allocated<'a> {
-    /// Its instructions and local labels, and their evidence, which is empty unless it has notes.
-    pub fn write(&self, names: &Names) -> Result<(String, certificate::Procedure), Problem> {
-        let nodes = 0..self.graph.nodes.len();
-        let bodies = nodes.clone().map(|node| self.body(node, names));
-        let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
-        let skips_to = self.skip_empty(&bodies);
-
-        let machine = &self.convention.spec.machine;
-        let gotos = self.convention.rules(Chore::Goto);
-        let goto = gotos.map(|each| crate::constraints::longest(each.spec, each.instance)).max();
-        let (mut starts, mut ends) = (vec![0; bodies.len()], vec![0; bodies.len()]);
-        let mut address = 0;
-        for node in nodes.filter(|&node| skips_to[node] == node) {
-            let branch = match self.last(node).1 {
-                Operation::Rule { template, .. } => {
-                    template.constraints.get().and_then(|each| Some(each.as_ref()?.longest))
-                }
-                _ => goto,
-            };
-            let statements = machine.count_instructions(&bodies[node].text) as u64;
-            starts[node] = address;
-            address +=
-                (statements + branch.unwrap_or(0).max(1)) * u64::from(machine.code_alignment);
-            ends[node] = address;
-        }
-
-        let mut text = String::with_capacity(bodies.iter().map(|body| body.text.len() + 32).sum());
-        let mut parts = Vec::with_capacity(self.notes.as_ref().map_or(0, |_| bodies.len()));
-        for (node, mut code) in bodies.into_iter().enumerate() {
-            let (Node { start, successors, .. }, is_written) =
-                (&self.graph.nodes[node], skips_to[node] == node);
-            let mut distances = smallvec![0];
-            if is_written {
-                if node > 0 {
-                    let _ = writeln!(text, "{}{node}:", names.labels);
-                }
-                let targets = successors.iter().map(|each| skips_to[each.index()]);
-                distances = self.branch(&mut code, node, targets, (&starts, ends[node]))?;
-                text += &code.text;
-            }
-            parts.extend(code.steps.map(|steps| {
-                let exits = successors.iter().zip(distances);
-                let exits =
-                    exits.map(|(to, distance)| Exit { part: to.index(), distance }).collect();
-                Part { start: *start, is_written, steps, exits }
-            }));
-        }
-        let (frame, objects) = (self.size, self.frame.objects.clone());
-        Ok((text, certificate::Procedure { frame, objects, parts }))
-    }
-
-    /// Writes what leads from the `end` of a node to its `targets`, given where each node starts.
-    /// Gives the distance that its rule was told for each.
-    fn branch(
-        &self,
-        code: &mut Code,
-        node: usize,
-        mut targets: impl Iterator<Item = usize>,
-        (starts, end): (&[u64], u64),
-    ) -> Result<SmallVec<[i64; 2]>, Problem> {
-        let (step, Operation::Rule { template, numbers, slots }) = self.last(node) else {
-            let Some(target) = targets.next() else { return Ok(SmallVec::new()) };
-            if starts[target] != end {
-                code.record(|| Some(Step::Tree(Job::Goto)));
-                self.chore_to(code, Chore::Goto, &[], &[starts[target], end], &[(0, target)])?;
-            }
-            return Ok(smallvec![starts[target] as i64 - end as i64]);
-        };
-        let targets: SmallVec<[_; 2]> = template.labels().zip(targets).collect();
-        let following = template.instance.following.expect("a rule that ends a node is a branch");
-        let mut placed = numbers.clone();
-        targets.iter().for_each(|&(slot, node)| placed[slot] = starts[node].into());
-        placed[following] = end.into();
-        let is_placed = !self.keeps_addresses && template.applies(&placed);
-        let numbers = if is_placed { &placed } else { numbers };
-        self.rule(code, template, &self.registers(step, slots), numbers, &targets)?;
-        Ok(targets.iter().map(|&(slot, _)| (numbers[slot] - numbers[following]).as_i64()).collect())
-    }
-
-    fn last(&self, node: usize) -> (usize, &Operation<'a>) {
-        let step = self.graph.nodes[node].steps.end - 1;
-        (step, &self.graph.steps[step].operation)
-    }
-
-    /// For each node, the first at or after it that does more than go on, or closes an empty loop.
-    fn skip_empty(&self, bodies: &[Code]) -> Vec<usize> {
-        const UNSEEN: usize = usize::MAX;
-        let goes_on = |node: usize| {
-            let is_empty = node > 0 && bodies[node].text.is_empty();
-            (is_empty && matches!(self.last(node).1, Operation::Goto))
-                .then(|| self.graph.nodes[node].successors[0].index())
-        };
-        let mut skips_to = vec![UNSEEN; bodies.len()];
-        for start in 0..bodies.len() {
-            let (mut path, mut node) = (SmallVec::<[usize; 4]>::new(), start);
-            while skips_to[node] == UNSEEN {
-                skips_to[node] = node;
-                path.push(node);
-                node = goes_on(node).unwrap_or(node);
-            }
-            let end = skips_to[node];
-            path.into_iter().for_each(|passed| skips_to[passed] = end);
-        }
-        skips_to
-    }
-
+impl Allocated<'_> {
     /// All of a node's code but its branch.
-    fn body<'n>(&self, node: usize, names: &'n Names<'n>) -> Result<Code<'n>, Problem> {
+    pub fn body<'n>(&self, node: usize, names: &'n Names<'n>) -> Result<Code<'n>, Problem> {
         let own = &self.graph.steps[self.graph.nodes[node].steps.clone()];
         let room = || own.iter().map(|step| 1 + step.notes.len()).sum::<usize>() + 2;
         let steps = self.notes.as_ref().map(|_| Vec::with_capacity(room()));
@@ -179,7 +70,7 @@ impl<'a> Allocated<'a> {
         self.convention.registers[at.as_reg().expect("operands are in registers").hw_enc()]
     }
 
-    fn registers(&self, step: usize, slots: &[Slot]) -> SmallVec<[usize; 6]> {
+    pub fn registers(&self, step: usize, slots: &[Slot]) -> SmallVec<[usize; 6]> {
         let places = self.allocation.inst_allocs(Inst::new(step));
         let register = |slot: &Slot| match *slot {
             Slot::Operand(operand) => self.register(places[usize::from(operand)]),
@@ -247,7 +138,7 @@ impl<'a> Allocated<'a> {
         self.chore_to(code, chore, registers, numbers, &[])
     }
 
-    fn chore_to(
+    pub fn chore_to(
         &self,
         code: &mut Code,
         chore: Chore,
@@ -266,7 +157,7 @@ impl<'a> Allocated<'a> {
     }
 
     /// Writes a selected rule, once the rule itself has allowed the allocator's choice.
-    fn rule(
+    pub fn rule(
         &self,
         code: &mut Code,
         template: &Template,
@@ -274,7 +165,7 @@ impl<'a> Allocated<'a> {
         numbers: &[I256],
         targets: &Targets,
     ) -> Result<(), Problem> {
-        let constraints = template.constraints.get().and_then(Option::as_ref);
+        let constraints = template.applied_constraints();
         if !constraints.is_some_and(|each| template.instance.allows(each.spelled, registers)) {
             return Err(Problem::unallocatable(template.rule));
         }

@@ -7,7 +7,7 @@ use ir::{Names, Op, Procedure, Program, Tree};
 use itertools::Itertools;
 use machine::MAX_REGISTERS;
 use rustc_hash::FxHashSet;
-use spec::{NumberKind, Piece, Role, Spec, Spelling};
+use spec::{NumberKind, Piece, Spec, Spelling};
 use std::fmt::{self, Write};
 
 /// How one statement, argument or result is covered.
@@ -78,7 +78,7 @@ pub fn explain(spec: &Spec, program: &Program) -> Result<Vec<Explanation>, Error
         (Selector::new(spec), Convention::new(spec, spec.allocatable).ok());
     let mut explanations = Vec::new();
     for (index, procedure) in program.procedures.iter().enumerate() {
-        let at = |statement| move |problem| Error { procedure: Some(index), statement, problem };
+        let at = |statement| Error::at(index, statement);
         let frame = match &convention {
             Some(convention) => {
                 crate::lower::frame(convention, procedure).map_err(at(None))?.objects
@@ -165,9 +165,7 @@ struct Sketch<'a> {
 impl Sketch<'_> {
     fn apply(&mut self, cover: &Cover) -> Vec<usize> {
         let instance = cover.template.instance;
-        let named =
-            |slot: &spec::RegisterSlot| slot.class.first().filter(|_| slot.role == Role::Named);
-        let mut held = instance.registers.iter().map(named).collect_vec();
+        let mut held = cover.template.named_registers().collect_vec();
         for (operand, each) in cover.operands.iter().zip(&instance.operands) {
             let fields = operand.as_ref().map_or(Vec::new(), |operand| self.apply(operand));
             each.registers.iter().zip(fields).for_each(|(&slot, field)| held[slot] = Some(field));

@@ -30,7 +30,9 @@ mod explain;
 mod file;
 mod finish;
 mod frame;
+mod gaps;
 mod graph;
+mod layout;
 mod lower;
 mod problem;
 mod select;
@@ -51,7 +53,7 @@ pub use problem::{Error, Problem};
 use certificate::{Certificate, Checker};
 use ir::Program;
 use rayon::prelude::*;
-use select::{Selector, Surroundings};
+use select::Selector;
 use source::Diagnostic;
 use spec::Spec;
 
@@ -88,37 +90,6 @@ impl<'a> Generator<'a> {
         let generator = Generator { selector: Selector::new(spec), convention, checker };
         let gaps = generator.passing_gaps();
         if gaps.is_empty() { Ok(generator) } else { Err(gaps) }
-    }
-
-    /// The types whose variables cannot be passed, or cannot be assigned what is received.
-    fn passing_gaps(&self) -> Vec<Diagnostic> {
-        let Convention { spec, abi, .. } = self.convention;
-        let is_covered = |tree: ir::Tree, goal| {
-            let surroundings = Surroundings { frame: &[], block: 0 };
-            self.selector.label(&tree, surroundings, false).best(goal).is_some()
-        };
-        let gap = |&ty: &ir::Type| {
-            let name = |contract: spec::ContractId| &spec[contract].name;
-            let message = match abi.passed.get(&ty) {
-                None => Problem::NotPassed(ty).to_string(),
-                Some(&passed) if !is_covered(lower::read(0, ty), Some(passed)) => {
-                    format!("no rules make a `{}` of Content.{ty}(Var), to pass it", name(passed))
-                }
-                Some(&passed) if !self.convention.can_move(spec[passed].registers[0].class) => {
-                    format!(
-                        "no `move` copies from every register that a `{}` may be in",
-                        name(passed)
-                    )
-                }
-                _ if !is_covered(lower::assign(0, ty, select::arrival(ty)), None) => {
-                    let received = name(abi.received[&ty]);
-                    format!("no rules cover Assign.{ty}(Var, {received}), to receive it")
-                }
-                _ => return None,
-            };
-            Some(convention::gap(abi.span, message))
-        };
-        spec.variables.keys().filter_map(gap).collect()
     }
 
     /// The assembly of `program`, which must have passed [`Program::check`], if the checker accepts
@@ -163,7 +134,7 @@ impl<'a> Generator<'a> {
         names: &Names,
         certifies: bool,
     ) -> Result<Code, Error> {
-        let at_fault = |problem| Error { procedure: Some(index), statement: None, problem };
+        let at_fault = Error::at(index, None);
         let frame = lower::frame(&self.convention, &program.procedures[index]).map_err(at_fault)?;
         let body =
             lower::lower((&self.selector, &self.convention), (program, index), &frame, certifies)?;

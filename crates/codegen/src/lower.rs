@@ -9,7 +9,7 @@ use spec::ContractId;
 
 /// The trees that a call or a return hands over.
 pub(crate) fn handed_over(statement: &Tree) -> impl Iterator<Item = &Tree> {
-    statement.operands.iter().filter(|operand| operand.op != Op::Var)
+    statement.split_assigned().1.iter()
 }
 
 pub(crate) fn frame(convention: &Convention, procedure: &Procedure) -> Result<Frame, Problem> {
@@ -66,7 +66,7 @@ pub(crate) fn lower<'a>(
     certifies: bool,
 ) -> Result<Body<'a>, Error> {
     let procedure = &program.procedures[index];
-    let at = |statement| move |problem| Error { procedure: Some(index), statement, problem };
+    let at = |statement| Error::at(index, statement);
     let mut body = Body::new(convention, frame, procedure.blocks.len() + 1);
     body.notes = certifies.then(Vec::new);
     let surroundings = Surroundings { frame: &frame.objects, block: 0 };
@@ -113,7 +113,7 @@ impl<'a> Lowering<'a> {
                 let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
                 let symbol = self.program.objects.len() + statement.number as usize;
                 let result = body.call(symbol, &arguments);
-                if let Some(variable) = statement.operands.first().filter(|it| it.op == Op::Var) {
+                if let Some(variable) = statement.split_assigned().0 {
                     self.receive(body, variable.number as usize, result)?;
                 }
             }
@@ -155,11 +155,11 @@ impl<'a> Lowering<'a> {
         })?;
         body.begin(Job::Pass);
         let register = body.apply(&cover, &mut std::iter::empty())?[0];
-        let is_variable = value.op == Op::Content && value.operands[0].op == Op::Var;
+
         Ok(match register {
             // The next argument may be computed in the same register.
             Register::Fixed(_) => body.copied(register),
-            _ if is_variable => self.unbound(body, register),
+            _ if value.variable_read().is_some() => self.unbound(body, register),
             _ => register,
         })
     }

@@ -105,6 +105,14 @@ pub struct Error {
 }
 
 impl Error {
+    /// What places a problem in the procedure with this index.
+    pub(crate) fn at(
+        procedure: usize,
+        statement: Option<(usize, usize)>,
+    ) -> impl Fn(Problem) -> Error + Copy {
+        move |problem| Error { procedure: Some(procedure), statement, problem }
+    }
+
     /// What the checker has found in `assembly`.
     pub(crate) fn refusal(fault: &certificate::Fault, assembly: &str, spec: &spec::Spec) -> Error {
         let mut why = format!("at `{}`, {fault}", &assembly[fault.line.clone()]);

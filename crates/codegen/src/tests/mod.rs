@@ -36,7 +36,7 @@ impl Generator<'_> {
         let defined = program.procedures.iter().filter(|each| !each.is_external()).count();
         let (victim, seed) = (random.usize(..defined), random.u64(..));
         let code = |index: usize, names: &crate::Names| {
-            let at_fault = |problem| Error { procedure: Some(index), statement: None, problem };
+            let at_fault = Error::at(index, None);
             let mut random = (index == victim).then(|| Rng::with_seed(seed));
             let mut frame = lower::frame(&self.convention, &program.procedures[index]).unwrap();
             random.as_mut().and_then(|random| plant::in_frame(&mut frame, kind, random));
