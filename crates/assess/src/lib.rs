@@ -45,9 +45,20 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (length, rules, max, deadline) = Default::default();
-        Options { seed: 0, strength: 3, length, rules, max, shard: (0, 1), deadline }
+        Options {
+            seed: 0,
+            strength: 3,
+            length: None,
+            rules: Vec::new(),
+            max: None,
+            shard: (0, 1),
+            deadline: None,
+        }
     }
+}
+
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|end| Instant::now() >= end)
 }
 
 /// The mutants and the tests, ready to meet.
@@ -98,8 +109,7 @@ impl<'a> Assessment<'a> {
     /// called as each is finished.
     pub fn run(&self, done: &(dyn Fn() + Sync)) -> Vec<Option<Outcome>> {
         let each = |(_, mutant): &(usize, Mutant)| {
-            let is_late = self.deadline.is_some_and(|end| Instant::now() >= end);
-            let outcome = (!is_late).then(|| self.judge(mutant));
+            let outcome = (!is_past(self.deadline)).then(|| self.judge(mutant));
             done();
             outcome
         };

@@ -6,10 +6,11 @@
 use crate::clauses::{self, Extensions};
 use crate::code;
 use crate::words::Vocabulary;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use source::{Sources, Span};
 use spec::{Instance, Line, Spec};
-use std::collections::HashMap;
+
 use std::hash::Hash;
 use trial::Baseline;
 
@@ -159,16 +160,10 @@ impl<'a> Mutator<'a> {
 fn with_instances<T: Clone + Eq + Hash>(
     instances: &[Instance],
     find: impl Fn(&Instance) -> Vec<T>,
-) -> Vec<(T, Vec<usize>)> {
-    let (mut places, mut all) = (HashMap::new(), Vec::new());
+) -> IndexMap<T, Vec<usize>> {
+    let mut all = IndexMap::<T, Vec<usize>>::new();
     for (index, instance) in instances.iter().enumerate() {
-        for found in find(instance).into_iter().unique() {
-            let place = *places.entry(found.clone()).or_insert(all.len());
-            if place == all.len() {
-                all.push((found, Vec::new()));
-            }
-            all[place].1.push(index);
-        }
+        find(instance).into_iter().unique().for_each(|it| all.entry(it).or_default().push(index));
     }
     all
 }

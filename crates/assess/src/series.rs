@@ -1,6 +1,6 @@
 //! The statements of each strength and length, chosen once for all mutants.
 
-use crate::Options;
+use crate::{Options, is_past};
 use cpu_time::ProcessTime;
 use std::time::{Duration, Instant};
 use trial::{Baseline, Statements};
@@ -73,7 +73,7 @@ pub(crate) fn choose(baseline: &Baseline, options: &Options) -> (Vec<Series>, Ve
             let start = ProcessTime::now();
             let statements = baseline.covering((strength, length), deadline);
             let (statements, choosing) = (statements.map_err(too_large)?, start.elapsed());
-            if deadline.is_some_and(|end| Instant::now() >= end) {
+            if is_past(deadline) {
                 return Err(("time ran out".into(), true));
             }
             if statements.count() > 0 {
