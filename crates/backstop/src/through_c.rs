@@ -3,7 +3,6 @@
 use crate::Refusal;
 use crate::progress::with_bar;
 use crate::report::Run;
-use crate::suite::anchored;
 use differential::{Report, Suite};
 use process::Command;
 use spec::Spec;
@@ -35,8 +34,8 @@ impl Options {
         folder: Option<&Path>,
     ) -> Result<Option<Report>, Refusal> {
         let toolchain = |cc: &Command| Toolchain {
-            simulator: runner.map(anchored),
-            ..Toolchain::new(anchored(cc))
+            simulator: runner.map(Command::anchored),
+            ..Toolchain::new(cc.anchored())
         };
         let Some(own) = self.cc.as_ref().map(toolchain) else { return Ok(None) };
         let reference = self.reference.as_ref().map(toolchain);

@@ -319,6 +319,8 @@ fn failures_are_shrunk_and_blamed() {
     assert_eq!(only(run(&["--run", crashes])), "crash|a = [ 0 , 0 ] ;|value.4");
     let differs = only(run(&["--run", "cat {}", "--reference", "sed s/off/on/"]));
     assert_eq!(differs, "disagreement|a = off ;|value.3");
+    let bytes = ["--run", r"printf '\200'", "--reference", r"printf '\201'"];
+    assert_eq!(only(report(&[("G.g4", "grammar G; s: 'x';")], &bytes)), "disagreement|x|s.1");
     let hangs = ["--run", "sh -c 'grep -q y && sleep 60'", "--time", "2"];
     assert_eq!(only(report(&[("G.g4", "grammar G; s: 'x' | 'y';")], &hangs)), "hang|y|s.2");
     assert_eq!(run(&["--run", "sh -c 'test ! -e mark && touch mark'", "--expect-accept"]).0, 0);

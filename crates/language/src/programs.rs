@@ -63,7 +63,7 @@ impl Programs {
             true => word.to_string_lossy().replace("{}", &self.file_name).into(),
             false => anchored.clone(),
         };
-        let anchored = suite::anchored(command);
+        let anchored = command.anchored();
         let words = command.arguments().iter().zip(anchored.arguments());
         let mut ready = Command::new(command.program()).args(words.map(argument));
         if command.arguments().iter().any(is_placeholder) {
@@ -88,7 +88,7 @@ impl Programs {
             None => Some(Fault::Hang),
             Some(code) => code.is_none_or(|it| CRASH_CODES.contains(&it)).then_some(Fault::Crash),
         };
-        let agree = runs.iter().map(|run| (run.status, &run.output)).all_equal();
+        let agree = runs.iter().map(|run| (run.status, run.output_bytes())).all_equal();
         let is_refused = self.expect_accept && !runs[0].succeeded();
         (runs.iter().find_map(own))
             .or((!agree).then_some(Fault::Disagreement))

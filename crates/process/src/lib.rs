@@ -13,13 +13,14 @@ mod files;
 #[cfg_attr(not(unix), path = "single.rs")]
 mod group;
 mod interrupt;
+mod paths;
 
 pub use files::{Scratch, write_whole};
 pub use interrupt::{Patience, handle_interrupts, interrupted, uninterrupted};
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -55,9 +56,16 @@ pub struct Finished {
     pub errors: String,
     /// Whether it wrote more to either than was kept.
     pub truncated: bool,
+    /// What `output` was made from, if that is not UTF-8.
+    undecoded_output: Option<Vec<u8>>,
 }
 
 impl Finished {
+    /// The start of its standard output, as it was written.
+    pub fn output_bytes(&self) -> &[u8] {
+        self.undecoded_output.as_deref().unwrap_or(self.output.as_bytes())
+    }
+
     /// Whether it exited with 0 in time.
     pub fn succeeded(&self) -> bool {
         self.status.is_some_and(|status| status.success())
@@ -110,16 +118,6 @@ impl Command {
     /// The program's name.
     pub fn program(&self) -> &str {
         &self.program
-    }
-
-    /// The program, by a name that holds in any folder.
-    pub fn program_from_anywhere(&self) -> io::Result<PathBuf> {
-        let program = Path::new(&self.program);
-        if program.components().count() > 1 {
-            std::path::absolute(program)
-        } else {
-            Ok(program.into())
-        }
     }
 
     /// The words after the program's name.
@@ -183,11 +181,13 @@ impl Command {
         }
         let (status, streams) = group::execute(&mut command, limit, self.cap)?;
         let truncated = streams.iter().any(|bytes| bytes.len() > self.cap.bytes);
-        let [output, errors] = streams.map(|mut bytes| {
+        let [(output, undecoded_output), (errors, _)] = streams.map(|mut bytes| {
             bytes.truncate(self.cap.bytes);
-            String::from_utf8_lossy(&bytes).into_owned()
+            let text = String::from_utf8_lossy(&bytes).into_owned();
+            let undecoded = (text.as_bytes() != bytes).then_some(bytes);
+            (text, undecoded)
         });
-        Ok(Finished { status, output, errors, truncated })
+        Ok(Finished { status, output, errors, truncated, undecoded_output })
     }
 
     /// A file, unlike a pipe, does not wait for the child to read it.

@@ -35,7 +35,6 @@ pub use config::Config;
 pub use expected::ExpectedFailures;
 pub use journal::{Journal, Record};
 pub use outcome::{Actor, Cause, Outcome, Verdict};
-pub use paths::anchored;
 pub use runner::{DEFAULT_BATCH, run};
 pub use sizes::{Sizes, Type};
 pub use store::{PRIVATE_FOLDER, Stored, store, stored_config};

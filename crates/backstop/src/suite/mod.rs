@@ -5,8 +5,6 @@ mod report;
 mod run;
 mod setup;
 
-pub use suite::anchored;
-
 use crate::arguments::{Common, positive, seconds, shard};
 use crate::{Refusal, Status};
 use clap::{Args, Subcommand};

@@ -4,9 +4,10 @@ use super::Run;
 use crate::Refusal;
 use crate::output::tell;
 use itertools::Itertools;
+use process::Command;
 use source::Sources;
 use std::path::Path;
-use suite::{Config, Error, Sizes, Toolchain, Type, anchored};
+use suite::{Config, Error, Sizes, Toolchain, Type};
 
 pub struct OptionSet {
     /// The options as they would be typed.
@@ -26,10 +27,10 @@ pub fn option_sets(
     sizes.extend(&stored.sizes);
     let mut config = given.unwrap_or(stored);
     let compiler =
-        options.cc.as_ref().map(anchored).or(config.compiler.take()).ok_or_else(|| {
+        options.cc.as_ref().map(Command::anchored).or(config.compiler.take()).ok_or_else(|| {
             Refusal::Usage("no configuration names a compiler: give one with `--cc CMD`".into())
         })?;
-    config.simulator = options.run.as_ref().map(anchored).or(config.simulator);
+    config.simulator = options.run.as_ref().map(Command::anchored).or(config.simulator);
     config.time = options.time.unwrap_or(config.time);
     config.compile_only |= options.compile_only;
     if !options.options.is_empty() {
