@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{backstop, list, text};
+use common::{backstop, backstop_in, list, text};
 use serde_json::Value;
 
 fn check(arguments: &[&str]) -> (i32, Value) {
@@ -44,6 +44,18 @@ fn a_file_of_ones_own_is_checked_with_the_tools_named() {
     assert_eq!((status, text(finding, "kind"), &finding["line"]), (1, "wrong-meaning", &2.into()));
     assert!(text(finding, "rendered").contains("x0: expected 0x2, actual 0x1"));
     assert_eq!(check(&[&arguments[..], &["--jobs", "1"]].concat()).1, report);
+}
+
+#[test]
+fn paths_among_a_tools_words_are_taken_from_the_current_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    for (script, tool) in [("cc.sh", "aarch64-linux-gnu-gcc"), ("run.sh", "qemu-aarch64")] {
+        std::fs::write(folder.path().join(script), format!("exec {tool} \"$@\"\n")).unwrap();
+    }
+    let line = ["machine", "check", "aarch64", "--instruction", "nop"];
+    let tools = ["--cc", "sh cc.sh", "--run", "sh run.sh"];
+    let run = backstop_in(folder.path(), line.into_iter().chain(tools));
+    assert_eq!(run.status, 0, "{}", run.errors);
 }
 
 #[test]

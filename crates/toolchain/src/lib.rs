@@ -71,6 +71,8 @@ impl Toolchain {
     /// The tools for the machine called `machine`. The user's `cc` and `run` come before the table's.
     pub fn new(machine: &str, cc: Option<Command>, run: Option<Command>) -> Toolchain {
         let row = TABLE.iter().find(|row| row.machine == machine);
+        // Tools run in temporary folders.
+        let [cc, run] = [cc, run].map(|command| command.as_ref().map(Command::anchored));
         Toolchain { machine: machine.to_owned(), row, cc, run }
     }
 
