@@ -115,8 +115,7 @@ impl<'a> Uses<'a> {
     /// The slots of each group. Classes of locals share a group unless they share a module.
     fn groups(&self) -> Vec<Vec<Slot>> {
         let model = self.model;
-        let locals = model.modules.iter().flat_map(|module| &module.locals);
-        let vars = model.globals.iter().chain(locals).copied().collect_vec();
+        let vars = model.declared().collect_vec();
         let mut classes = vars.iter().copied().into_group_map_by(|var| self.classes.find(var.0));
         let mut groups: Vec<Vec<Slot>> = Vec::new();
         let mut shared: FxHashMap<(bool, usize), usize> = FxHashMap::default();

@@ -64,8 +64,7 @@ pub enum Verdict {
 
 /// The stack that a thread needs to search `model`: an operation recurses once for each level.
 pub fn stack_bytes(model: &Model) -> usize {
-    let bits = model.variables.iter().map(|variable| variable.bits()).sum::<u64>() as usize;
-    (4 * bits).min(layout::MAX_LEVELS) * STACK_BYTES_PER_LEVEL
+    (4 * model.bits() as usize).min(layout::MAX_LEVELS) * STACK_BYTES_PER_LEVEL
 }
 
 /// Decides whether any of `goals` is reachable.

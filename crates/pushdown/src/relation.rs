@@ -64,10 +64,6 @@ pub struct Relation<'a> {
     cases: FxHashMap<Cells, Rc<Case>>,
 }
 
-fn has_cell(expr: &Expr) -> bool {
-    expr.contains(&|part| matches!(part, Expr::Read(_, _, Some(_))))
-}
-
 fn is_costly(model: &Model, expr: &Expr) -> bool {
     expr.contains(&|part| {
         let is_below = |operand: &Expr, limit| matches!(operand, Expr::Number(it) if it.unsigned_abs() <= limit);
@@ -100,7 +96,7 @@ fn indices(rule: &Rule) -> Vec<(Var, &Expr)> {
     }
     let writes =
         rule.assigns.iter().filter_map(|assign| Some((assign.var, assign.index.as_ref()?)));
-    if !reads.iter().copied().chain(writes.clone()).any(|(_, index)| has_cell(index)) {
+    if !reads.iter().copied().chain(writes.clone()).any(|(_, index)| index.has_cell()) {
         reads.clear();
     }
     reads
@@ -125,7 +121,7 @@ impl<'a> Relation<'a> {
         let (mut precondition, mut builder) =
             (diagrams.constant(true), Builder::new(space, diagrams.constant(true)));
         let is_cheap = |conjunct: &&Expr| {
-            !conjunct.is_primed() && !is_costly(model, conjunct) && !has_cell(conjunct)
+            !conjunct.is_primed() && !is_costly(model, conjunct) && !conjunct.has_cell()
         };
         for conjunct in rule.guard.iter().filter(|_| unread.is_some()).filter(is_cheap) {
             precondition = precondition.and(&builder.truth(conjunct)?)?;
@@ -202,8 +198,7 @@ impl<'a> Relation<'a> {
         let mut lost = Vec::new();
         if !model.keeps_frame(rule) {
             lost.extend(model.locals(rule.from));
-            let born = rule.to.next().map_or(&[][..], |next| model.locals(next));
-            builder.written.extend(layout.all_bits(born.iter().copied()));
+            builder.written.extend(layout.all_bits(model.new_locals(rule).iter().copied()));
         }
         if self.drops_results {
             lost.extend(model.globals.iter().filter(|&&var| model[var].is_result));

@@ -172,8 +172,7 @@ impl<'a> Walker<'a> {
             Value::Any(choice) => Some((choice, self.value(assign.var, after))),
             Value::Is(_) => None,
         });
-        let moved = rule.to.next().filter(|_| !model.keeps_frame(rule));
-        let locals = self.valuation(moved.map_or(&[], |next| model.locals(next)), after);
+        let locals = self.valuation(model.new_locals(rule), after);
         Move { origin: rule.origin, choices: choices.collect(), locals, callee }
     }
 

@@ -175,10 +175,10 @@ impl Analysis for Equalities<'_> {
                 written.push((assign.time, (assign.var, id)));
             }
         }
-        let keeps_frame = model.keeps_frame(rule);
+
         let mut after = draft.facts;
         after.retain(|&(var, _)| {
-            (keeps_frame || model.is_global(var)) && rule.write_to(var, Time::New).is_none()
+            model.is_framed(rule, var) && rule.write_to(var, Time::New).is_none()
         });
         let at =
             |wanted| written.iter().filter(move |(time, _)| *time == wanted).map(|&(_, fact)| fact);

@@ -1,6 +1,7 @@
 //! Forward analyses. They are interprocedural, and do not tell one call of a module from another.
 
-use crate::graph::{Agenda, Graph};
+use crate::agenda::Agenda;
+use crate::graph::Graph;
 use remopla::{Model, Point, Rule, Target, Var};
 
 /// After this many visits a point is given no facts at all, which bounds the time.
@@ -47,7 +48,7 @@ pub fn solve<A: Analysis>(model: &Model, graph: &Graph, analysis: &A) -> Vec<Opt
     };
     let ranks = graph.ranks.iter().copied().chain(graph.returns.iter().map(last_return)).collect();
     let (states, visits) = (vec![None; 2 * points], vec![0; 2 * points]);
-    let mut solver = Solver { analysis, states, visits, ranks, agenda: Agenda::new() };
+    let mut solver = Solver { analysis, states, visits, ranks, agenda: Agenda::default() };
     let (modified, mut waiting) = (graph.modified(model), vec![None; model.rules.len()]);
     solver.arrive(model.start[0].index(), model.start[0].index(), A::State::default());
     while let Some(node) = solver.agenda.take() {

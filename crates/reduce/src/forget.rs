@@ -14,7 +14,7 @@ pub fn run(model: &mut Model) {
     let dying = |rule: &Rule| -> Vec<Var> {
         let goes_on = rule.points().skip(1).any(|point| !graph.leaving[point.index()].is_empty());
         // A `return`, an `x = f()` and a primed condition have no room for more assignments.
-        if !goes_on || rule.is_primed() || crate::merge::reads_result(model, rule) {
+        if !goes_on || rule.is_primed() || model.reads_result(rule) {
             return Vec::new();
         }
         let (before, after) = (liveness.at(rule.from), liveness.after(rule));

@@ -120,25 +120,3 @@ impl Graph {
         modified
     }
 }
-
-/// Work that is done in sweeps, each in order of rank.
-pub struct Agenda {
-    waiting: std::collections::BTreeSet<(u32, usize)>,
-    last: (u32, usize),
-}
-
-impl Agenda {
-    pub fn new() -> Agenda {
-        Agenda { waiting: Default::default(), last: (0, 0) }
-    }
-
-    pub fn add(&mut self, rank: u32, item: usize) {
-        self.waiting.insert((rank, item));
-    }
-
-    pub fn take(&mut self) -> Option<usize> {
-        let onward = self.waiting.range((self.last.0, self.last.1 + 1)..).next();
-        self.last = *onward.or(self.waiting.first())?;
-        self.waiting.take(&self.last).map(|(_, item)| item)
-    }
-}

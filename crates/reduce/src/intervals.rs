@@ -4,7 +4,7 @@ use crate::flow::{self, Analysis};
 use crate::graph::Graph;
 use crate::liveness::Liveness;
 use crate::map::Scoped;
-use crate::range::{Range, mirrored};
+use crate::range::Range;
 use crate::simplify::{Simplifier, offset};
 use itertools::Itertools;
 use remopla::{Assign, Expr, Kind, Model, Op, Rule, Time, Var};
@@ -50,7 +50,7 @@ impl Intervals<'_> {
                 Expr::Binary(op, left, right) if op.is_comparison() => {
                     let ranges = [left, right].map(|side| self.range(&state, side));
                     self.restrict(&mut state, left, *op, ranges[1])?;
-                    self.restrict(&mut state, right, mirrored(*op), ranges[0])?;
+                    self.restrict(&mut state, right, op.mirrored(), ranges[0])?;
                 }
                 Expr::Not(operand) => {
                     self.restrict(&mut state, operand, Op::Equal, Range::only(0))?

@@ -3,6 +3,7 @@
 //! Variable elimination follows Richter and Zimmermann, "Variablenelimination für symbolische
 //! Modelle" (2009): find equal variables, replace uses so that few stay, and remove the rest.
 
+mod agenda;
 mod check;
 mod cover;
 mod decide;
@@ -26,7 +27,7 @@ pub use check::{Answer, Undecided, check};
 pub use cover::Covering;
 
 use pushdown::{Effort, Exhausted};
-use remopla::{Expr, Lineage, Model, Point, Size};
+use remopla::{Lineage, Model, Point, Size};
 
 /// The most times that the reductions are repeated while they find more.
 const MAX_ROUNDS: usize = 5;
@@ -68,10 +69,18 @@ impl Pass {
 
     /// Its name in options and reports.
     pub fn name(self) -> &'static str {
-        [
-            "slice", "prune", "replace", "remove", "fold", "merge", "narrow", "decide", "share",
-            "forget",
-        ][self as usize]
+        match self {
+            Pass::Slice => "slice",
+            Pass::Prune => "prune",
+            Pass::Replace => "replace",
+            Pass::Remove => "remove",
+            Pass::Fold => "fold",
+            Pass::Merge => "merge",
+            Pass::Narrow => "narrow",
+            Pass::Decide => "decide",
+            Pass::Share => "share",
+            Pass::Forget => "forget",
+        }
     }
 }
 
@@ -167,10 +176,7 @@ struct Reducer<'a> {
 impl Reducer<'_> {
     /// Something that a round which finds more will change.
     fn measure(&self) -> (Size, usize) {
-        let rules = self.result.model.rules.iter();
-        let weight =
-            rules.map(|rule| 1 + rule.assigns.len() + rule.exprs().map(Expr::size).sum::<usize>());
-        (self.size.clone(), weight.sum())
+        (self.size.clone(), self.result.model.rules.iter().map(|rule| 1 + rule.size()).sum())
     }
 
     fn run(&mut self, passes: &[Pass]) -> Result<(), Exhausted> {

@@ -1,6 +1,7 @@
 //! Which variables may be read before they are next written.
 
-use crate::graph::{Agenda, Graph};
+use crate::agenda::Agenda;
+use crate::graph::Graph;
 use crate::map::{Map, Scoped};
 use crate::simplify::Simplifier;
 use remopla::{Assign, Expr, Model, Op, Point, Rule, Target, Time, Var};
@@ -47,7 +48,7 @@ impl<'a> Liveness<'a> {
         let points = model.points.len();
         let mut liveness =
             Liveness { model, graph, live: vec![Live::default(); 2 * points], harmless };
-        let (mut agenda, mut changes) = (Agenda::new(), vec![0; 2 * points]);
+        let (mut agenda, mut changes) = (Agenda::default(), vec![0; 2 * points]);
         let mut everything = FxHashMap::default();
         let schedule = |agenda: &mut Agenda, rules: &[usize]| {
             rules
@@ -153,7 +154,7 @@ impl<'a> Liveness<'a> {
         let mut read = |var: Var, time| {
             // The new value of a cell that is not written is its old one.
             let is_kept = || {
-                (keeps_frame || model.is_global(var))
+                model.is_framed(rule, var)
                     && rule.write_to(var, time).is_none_or(|it| it.index.is_some())
             };
             if time == Time::Old || time == Time::New && is_kept() {
@@ -178,8 +179,9 @@ impl<'a> Liveness<'a> {
         vars.extend(model.start.iter().flat_map(|&start| self.at(start).locals.keys(usize::MAX)));
         let mut seen = FxHashSet::default();
         for rule in &model.rules {
-            let moved = rule.to.next().filter(|_| !model.keeps_frame(rule));
-            for (point, time) in [(moved, Time::New), (rule.to.entry(), Time::Callee)] {
+            for (point, time) in
+                [(model.moves_to(rule), Time::New), (rule.to.entry(), Time::Callee)]
+            {
                 let given = rule.assigns.iter().filter(|it| it.time == time).map(|it| it.var);
                 let given: Vec<_> = given.collect();
                 if let Some(point) = point.filter(|&point| seen.insert((point, given.clone()))) {

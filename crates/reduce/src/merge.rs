@@ -14,15 +14,6 @@ const MAX_COPIED_SIZE: usize = 40;
 /// The most rules on the busier side of a point that is merged away.
 const MAX_FAN: usize = 16;
 
-pub fn reads_result(model: &Model, rule: &Rule) -> bool {
-    rule.exprs()
-        .any(|it| it.contains(&|part| matches!(part, Expr::Read(var, ..) if model[*var].is_result)))
-}
-
-fn size(rule: &Rule) -> usize {
-    rule.assigns.len() + rule.exprs().map(Expr::size).sum::<usize>()
-}
-
 /// Puts each value in place of the reads of its variable. Fails where a write has no such value.
 fn substitute(model: &Model, rule: &mut Rule, writes: &[&Assign]) -> Option<()> {
     let mut outcome = Some(());
@@ -48,15 +39,15 @@ fn compose(model: &Model, first: &Rule, second: &Rule) -> Option<Rule> {
         return Some(Rule { from: first.from, ..second.clone() });
     } else if is_idle(second) && second.to.entry().is_none() && model.keeps_frame(second) {
         return Some(Rule { to: second.to, ..first.clone() });
-    } else if first.is_primed() || second.is_primed() || reads_result(model, first) {
+    } else if first.is_primed() || second.is_primed() || model.reads_result(first) {
         return None;
     }
-    (size(first) + size(second) <= 2 * MAX_SIZE).then_some(())?;
+    (first.size() + second.size() <= 2 * MAX_SIZE).then_some(())?;
     let mut rule = Rule { from: first.from, ..second.clone() };
     substitute(model, &mut rule, &first.assigns.iter().collect_vec())?;
     let (mut guard, mut assigns) = (first.guard.clone(), Vec::new());
     for assign in &first.assigns {
-        let is_lost = !model.keeps_frame(second) && !model.is_global(assign.var);
+        let is_lost = !model.is_framed(second, assign.var);
         match second.write_to(assign.var, Time::New) {
             Some(later) if later.index.is_some() => return None,
             // A `return` has no room for other assignments.
@@ -70,7 +61,7 @@ fn compose(model: &Model, first: &Rule, second: &Rule) -> Option<Rule> {
     if !Simplifier::plain(model).rule(&mut rule) {
         (rule.guard, rule.assigns) = (vec![Expr::Truth(false)], Vec::new());
     }
-    (size(&rule) <= MAX_SIZE).then_some(rule)
+    (rule.size() <= MAX_SIZE).then_some(rule)
 }
 
 /// The guard under which one of two holds, if that is no larger than both.
@@ -159,7 +150,7 @@ impl Merger<'_> {
         }
         let (ins, outs) = (self.arriving(point), self.leaving(point));
         let is_light = |&rule: &usize| {
-            size(self.rule(rule)) <= MAX_COPIED_SIZE && self.rule(rule).to.entry().is_none()
+            self.rule(rule).size() <= MAX_COPIED_SIZE && self.rule(rule).to.entry().is_none()
         };
         let is_worthwhile = match (&ins[..], &outs[..]) {
             ([_], [_]) => true,
@@ -210,7 +201,7 @@ impl Merger<'_> {
             if to == Target::Step(point) && assigns.is_empty() {
                 self.replace(group, Vec::new());
             } else if group.len() > 1
-                && group.iter().map(|&rule| size(self.rule(rule))).sum::<usize>() <= MAX_SIZE
+                && group.iter().map(|&rule| self.rule(rule).size()).sum::<usize>() <= MAX_SIZE
             {
                 let mut united = self.rule(group[0]).clone();
                 for &other in &group[1..] {
@@ -232,8 +223,7 @@ impl Merger<'_> {
             }
             let (body, after) = (self.leaving(entry), self.leaving(resume));
             let is_private = !self.is_fixed[resume.index()] && self.arriving(resume) == [number];
-            let copy =
-                after.iter().copied().find(|&rule| reads_result(self.model, self.rule(rule)));
+            let copy = after.iter().copied().find(|&rule| self.model.reads_result(self.rule(rule)));
             if body.is_empty()
                 || body.len() > 4
                 || copy.is_some() && !(is_private && after.len() == 1)
@@ -269,8 +259,8 @@ impl Merger<'_> {
         body.exprs().for_each(|expr| expr.reads(&mut check));
         let is_simple = body.to == Target::Return
             && model.keeps_frame(call)
-            && !(call.is_primed() || body.is_primed() || reads_result(model, call))
-            && size(body) <= MAX_COPIED_SIZE
+            && !(call.is_primed() || body.is_primed() || model.reads_result(call))
+            && body.size() <= MAX_COPIED_SIZE
             && call.assigns.iter().all(|assign| assign.time == Time::Callee)
             && body
                 .assigns
@@ -297,6 +287,6 @@ impl Merger<'_> {
                 .flat_map(|assign| Simplifier::plain(model).blocking(rule, assign));
             step.guard.splice(0..0, rule.guard.iter().cloned().chain(blocking));
         }
-        (!reads_result(model, &step) && Simplifier::plain(model).rule(&mut step)).then_some(step)
+        (!model.reads_result(&step) && Simplifier::plain(model).rule(&mut step)).then_some(step)
     }
 }

@@ -114,14 +114,3 @@ impl Range {
         self.meet(Range { low, high })
     }
 }
-
-/// The comparison that says the same with its operands exchanged.
-pub fn mirrored(op: Op) -> Op {
-    match op {
-        Op::Less => Op::Greater,
-        Op::AtMost => Op::AtLeast,
-        Op::AtLeast => Op::AtMost,
-        Op::Greater => Op::Less,
-        other => other,
-    }
-}

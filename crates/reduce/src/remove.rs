@@ -33,6 +33,5 @@ pub fn run(model: &mut Model, harmless: &Harmless) {
         rule.assigns.iter().for_each(|assign| is_named[assign.var.index()] = true);
         rule.exprs().for_each(|expr| expr.reads(&mut |var, _| is_named[var.index()] = true));
     }
-    let locals = model.modules.iter_mut().map(|module| &mut module.locals);
-    locals.chain([&mut model.globals]).for_each(|vars| vars.retain(|var| is_named[var.index()]));
+    model.retain_variables(|var| is_named[var.index()]);
 }

@@ -2,7 +2,7 @@
 
 use crate::graph::Graph;
 use crate::liveness::Liveness;
-use crate::merge::reads_result;
+
 use crate::simplify::Simplifier;
 use itertools::Itertools;
 use remopla::{Expr, Kind, Lineage, Model, Time, Var};
@@ -39,7 +39,7 @@ fn ties(model: &Model) -> Vec<Ties> {
         for conjunct in &rule.guard {
             conjunct.reads(&mut |var, time| ties[var.index()].is_alone |= time != Time::Old);
         }
-        let after = liveness.after(rule);
+        let (after, reads_result) = (liveness.after(rule), model.reads_result(rule));
         for assign in &rule.assigns {
             let (var, frame) = (assign.var, model[assign.var].frame);
             let live = match (rule.to.entry().filter(|_| assign.time == Time::Callee), frame) {
@@ -49,7 +49,7 @@ fn ties(model: &Model) -> Vec<Ties> {
             };
             let mut others = live.keys(MAX_LIVE + 1);
             let own = &mut ties[var.index()];
-            own.is_rigid |= assign.expr().is_none() || reads_result(model, rule);
+            own.is_rigid |= assign.expr().is_none() || reads_result;
             own.is_alone |= others.len() > MAX_LIVE || rule.assigns.len() > MAX_LIVE;
             if own.is_alone {
                 continue;
@@ -78,8 +78,7 @@ fn holders(model: &Model, ties: &[Ties]) -> Vec<Var> {
     let (mut has_arbitrary, mut is_holder) = (vec![false; ties.len()], vec![false; ties.len()]);
     let mut by_shape: FxHashMap<_, Vec<Var>> = FxHashMap::default();
     let shape = |var: Var| (model[var].frame, model[var].kind == Kind::Bool, model[var].cells);
-    let vars = model.globals.iter().chain(model.modules.iter().flat_map(|module| &module.locals));
-    let vars = vars.copied().filter(|var| !ties[var.index()].is_alone);
+    let vars = model.declared().filter(|var| !ties[var.index()].is_alone);
     for var in vars.sorted_by_key(|&var| std::cmp::Reverse(model[var].width())) {
         let own = &ties[var.index()];
         let taken: FxHashSet<_> =
@@ -127,7 +126,6 @@ pub fn run(model: &mut Model, lineage: &mut Lineage) {
         !is_changed || Simplifier::plain(model).rule(rule)
     });
     model.rules = rules;
-    let locals = model.modules.iter_mut().map(|module| &mut module.locals);
-    locals.chain([&mut model.globals]).for_each(|vars| vars.retain(|&var| holder(var) == var));
+    model.retain_variables(|var| holder(var) == var);
     lineage.holders.iter_mut().for_each(|var| *var = holder(*var));
 }

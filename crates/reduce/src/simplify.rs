@@ -1,7 +1,7 @@
 //! Simplifies expressions and rules, given the ranges of the old values, and says when an
 //! assignment blocks.
 
-use crate::range::{Range, mirrored};
+use crate::range::Range;
 use itertools::Itertools;
 use remopla::{Assign, Expr, Kind, Model, Op, Rule, Time, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -214,9 +214,8 @@ impl<'a> Simplifier<'a> {
             }
         }
         let is_idle = |assign: &Assign| {
-            let is_framed = self.model.is_global(assign.var) || self.model.keeps_frame(rule);
             (assign.time, assign.expr()) == (Time::New, Some(&Expr::old(assign.var)))
-                && is_framed
+                && self.model.is_framed(rule, assign.var)
                 && !rule.constrains(assign.var, Time::New)
         };
         let idle =
@@ -265,7 +264,7 @@ fn comparison(op: Op, left: Expr, right: Expr) -> Expr {
             }
             _ => Expr::binary(op, left, right),
         },
-        (Expr::Number(_), _) => comparison(mirrored(op), right, left),
+        (Expr::Number(_), _) => comparison(op.mirrored(), right, left),
         _ => Expr::binary(op, left, right),
     }
 }

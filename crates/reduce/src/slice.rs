@@ -29,9 +29,7 @@ pub fn run(model: &mut Model, is_kept: &[bool], has_goals: bool) {
         model.rules.retain(|_| is_useful.next() == Some(true));
     }
     let mut is_named = is_kept.to_vec();
-    for point in model.rules.iter().flat_map(Rule::points).chain(model.start.iter().copied()) {
-        is_named[point.index()] = true;
-    }
+    model.named_points().for_each(|point| is_named[point.index()] = true);
     for (point, is_named) in model.points.iter_mut().zip(is_named) {
         point.label.take_if(|_| !is_named);
     }

@@ -74,6 +74,17 @@ impl Op {
         })
     }
 
+    /// The comparison that says the same with its operands exchanged.
+    pub fn mirrored(self) -> Op {
+        match self {
+            Op::Less => Op::Greater,
+            Op::AtMost => Op::AtLeast,
+            Op::AtLeast => Op::AtMost,
+            Op::Greater => Op::Less,
+            other => other,
+        }
+    }
+
     /// The result, if it is defined. Truth values are 0 and 1.
     pub fn apply(self, left: IBig, right: IBig) -> Option<IBig> {
         let count = || usize::try_from(right.clone().min(MAX_SHIFT.into())).ok();
@@ -241,6 +252,11 @@ impl Expr {
     /// Whether it has a quantified variable.
     pub fn has_bound(&self) -> bool {
         self.contains(&|part| matches!(part, Expr::Bound(_)))
+    }
+
+    /// Whether it reads a cell of an array.
+    pub fn has_cell(&self) -> bool {
+        self.contains(&|part| matches!(part, Expr::Read(_, _, Some(_))))
     }
 
     /// How many parts it has.

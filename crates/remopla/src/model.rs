@@ -101,6 +101,12 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// A scalar of `frame`. Those of [`Frame::TOP`] are global.
+    pub(crate) fn scalar(name: String, kind: Kind, frame: Frame) -> Variable {
+        let frame = Some(frame).filter(|&frame| frame != Frame::TOP);
+        Variable { name, kind, cells: None, frame, is_result: false }
+    }
+
     /// The bits of one cell.
     pub fn width(&self) -> u32 {
         match self.kind {
@@ -201,6 +207,28 @@ impl Model {
         var
     }
 
+    /// The globals, and then the locals of each module.
+    pub fn declared(&self) -> impl Iterator<Item = Var> + '_ {
+        self.globals.iter().chain(self.modules.iter().flat_map(|module| &module.locals)).copied()
+    }
+
+    /// Drops the variables that fail `stays`, which no rule may name.
+    pub fn retain_variables(&mut self, stays: impl Fn(Var) -> bool) {
+        let locals = self.modules.iter_mut().map(|module| &mut module.locals);
+        locals.chain([&mut self.globals]).for_each(|vars| vars.retain(|&var| stays(var)));
+    }
+
+    /// The bits of every variable that there has been.
+    pub fn bits(&self) -> u64 {
+        self.variables.iter().map(Variable::bits).sum()
+    }
+
+    /// Adds a module that has nothing yet.
+    pub(crate) fn add_module(&mut self, name: &str) -> Frame {
+        self.modules.push(Module { name: name.to_owned(), ..Module::default() });
+        Frame(self.modules.len() as u32 - 1)
+    }
+
     /// Adds a point without a label.
     pub fn add_point(&mut self, frame: Frame, line: u32) -> Point {
         self.points.push(Location { frame, line, label: None });
@@ -235,17 +263,17 @@ impl Model {
         self.globals.iter().chain(self.locals(point)).copied()
     }
 
-    /// Whether the top frame's locals outlive `rule`.
-    pub fn keeps_frame(&self, rule: &Rule) -> bool {
-        rule.to.next().is_some_and(|next| self[next].frame == self[rule.from].frame)
-    }
-
     /// The array that `value` is the whole of.
     pub fn whole_array(&self, value: &Expr) -> Option<Var> {
         match value {
             Expr::Read(var, _, None) if self[*var].cells.is_some() => Some(*var),
             _ => None,
         }
+    }
+
+    /// Whether `expr` reads a hidden global that carries results.
+    pub fn has_result(&self, expr: &Expr) -> bool {
+        expr.contains(&|part| matches!(part, Expr::Read(var, ..) if self[*var].is_result))
     }
 
     /// Whether `expr` is a truth value.
@@ -263,12 +291,15 @@ impl Model {
         (0..).zip(&self.points).filter_map(|(id, point)| Some((point.label.as_deref()?, Point(id))))
     }
 
+    /// The points that the rules and the initial stack name, as often as they do.
+    pub fn named_points(&self) -> impl Iterator<Item = Point> + '_ {
+        self.rules.iter().flat_map(Rule::points).chain(self.start.iter().copied())
+    }
+
     /// For each point, whether it is still there.
     pub fn present_points(&self) -> Vec<bool> {
         let mut is_present: Vec<_> = self.points.iter().map(|at| at.label.is_some()).collect();
-        for point in self.rules.iter().flat_map(Rule::points).chain(self.start.iter().copied()) {
-            is_present[point.index()] = true;
-        }
+        self.named_points().for_each(|point| is_present[point.index()] = true);
         is_present
     }
 

@@ -172,7 +172,7 @@ impl Machine<'_> {
         let model = self.model;
         (self.top == Some(rule.from)).then_some(())?;
         let mut written = Written::default();
-        let moved = rule.to.next().filter(|_| !model.keeps_frame(rule));
+        let moved = model.moves_to(rule);
         for (point, time, hints) in
             [(moved, Time::New, &hints.locals[..]), (rule.to.entry(), Time::Callee, callee)]
         {
@@ -191,7 +191,7 @@ impl Machine<'_> {
             if time == Time::New { &mut new } else { &mut pushed }.push((var, value));
         }
         self.set_all(new);
-        self.changed.extend(moved.map_or(&[][..], |point| model.locals(point)));
+        self.changed.extend(model.new_locals(rule));
         match rule.to {
             Target::Step(next) => self.top = Some(next),
             Target::Return => self.pop(),

@@ -1,6 +1,6 @@
 //! Rules: what one step does to the stack and to the variables.
 
-use crate::{Cells, Expr, Model, Origin, Point, Time, Var};
+use crate::{Expr, Model, Op, Origin, Point, Time, Var};
 
 /// Names one `undef` of the model as it was read, through every reduction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,18 +59,26 @@ impl Assign {
 
     /// What it demands of the new value, as a condition.
     pub fn constraint(&self, model: &Model) -> Option<Expr> {
-        let (variable, mut value) = (&model[self.var], self.expr()?.clone());
-        let every = variable.cells.filter(|_| self.index.is_none()).map(Cells::every);
-        let index = every.map(|_| Expr::Bound(0)).or_else(|| self.index.clone());
-        if let Some(source) = model.whole_array(&value) {
-            value = Expr::read(source, Time::Old, index.clone());
+        let value = self.expr()?;
+        Some(self.of_each_cell(model, |index| {
+            let value = match model.whole_array(value) {
+                Some(source) => Expr::read(source, Time::Old, index.clone()),
+                None => value.clone(),
+            };
+            Expr::binary(model[self.var].equality(), Expr::read(self.var, self.time, index), value)
+        }))
+    }
+
+    /// That what `say` says holds of each cell that it writes. `say` is given the cell's index.
+    pub(crate) fn of_each_cell(
+        &self,
+        model: &Model,
+        say: impl FnOnce(Option<Expr>) -> Expr,
+    ) -> Expr {
+        match model[self.var].cells.filter(|_| self.index.is_none()) {
+            Some(cells) => Expr::Quantified(cells.every(), Box::new(say(Some(Expr::Bound(0))))),
+            None => say(self.index.clone()),
         }
-        let new = Expr::read(self.var, self.time, index);
-        let equal = Expr::binary(variable.equality(), new, value);
-        Some(match every {
-            Some(every) => Expr::Quantified(every, Box::new(equal)),
-            None => equal,
-        })
     }
 }
 
@@ -140,6 +148,11 @@ impl Rule {
         self.guard.iter_mut().chain(assigned)
     }
 
+    /// How many writes and parts of expressions it has.
+    pub fn size(&self) -> usize {
+        self.assigns.len() + self.exprs().map(Expr::size).sum::<usize>()
+    }
+
     /// Whether its guard speaks of new values.
     pub fn is_primed(&self) -> bool {
         self.guard.iter().any(Expr::is_primed)
@@ -159,5 +172,53 @@ impl Rule {
     /// The points that it names.
     pub fn points(&self) -> impl Iterator<Item = Point> + use<> {
         [Some(self.from), self.to.next(), self.to.entry()].into_iter().flatten()
+    }
+}
+
+impl Model {
+    /// Whether the top frame's locals outlive `rule`.
+    pub fn keeps_frame(&self, rule: &Rule) -> bool {
+        rule.to.next().is_some_and(|next| self[next].frame == self[rule.from].frame)
+    }
+
+    /// Whether `var` keeps its value through `rule`, unless that assigns it.
+    pub fn is_framed(&self, rule: &Rule, var: Var) -> bool {
+        self.is_global(var) || self.keeps_frame(rule)
+    }
+
+    /// Where `rule` moves the top frame, if that is in another module.
+    pub fn moves_to(&self, rule: &Rule) -> Option<Point> {
+        rule.to.next().filter(|_| !self.keeps_frame(rule))
+    }
+
+    /// The locals that the top frame gains by moving to another module.
+    pub fn new_locals(&self, rule: &Rule) -> &[Var] {
+        self.moves_to(rule).map_or(&[], |next| self.locals(next))
+    }
+
+    /// Whether `rule` reads a hidden global that carries results.
+    pub fn reads_result(&self, rule: &Rule) -> bool {
+        rule.exprs().any(|expr| self.has_result(expr))
+    }
+
+    /// Whether `rule` assigns a local, other than an argument, and leaves its module.
+    pub(crate) fn writes_local_and_leaves(&self, rule: &Rule) -> bool {
+        let is_local = |assign: &Assign| assign.time == Time::New && !self.is_global(assign.var);
+        !self.keeps_frame(rule) && rule.assigns.iter().any(is_local)
+    }
+
+    /// `x' == x`; or for an array `a'[i] == a[i]`, with the innermost quantifier's `i`.
+    pub(crate) fn same_cell(&self, var: Var) -> Expr {
+        let cell = |time| Expr::read(var, time, self[var].cells.map(|_| Expr::Bound(0)));
+        Expr::binary(self[var].equality(), cell(Time::New), cell(Time::Old))
+    }
+
+    /// That `var` keeps its value, but in the cells that `indices` name.
+    pub(crate) fn frame_condition(&self, var: Var, indices: Vec<Expr>) -> Expr {
+        Assign::any(var).of_each_cell(self, |_| {
+            let written =
+                indices.into_iter().map(|index| Expr::binary(Op::Equal, Expr::Bound(0), index));
+            Expr::any(written.chain([self.same_cell(var)]))
+        })
     }
 }

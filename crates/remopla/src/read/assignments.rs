@@ -1,10 +1,12 @@
 //! Remopla's assignments and arguments.
 
 use super::Parsed;
-use super::declarations::{Signature, Type};
+use super::declarations::Signature;
 use super::expression::Place;
+use super::lists::Lists;
 use super::parser::Parser;
-use crate::{Assign, Cells, Choice, Expr, Kind, Op, Quantifier, Time, Value};
+use super::types::Type;
+use crate::{Assign, Cells, Expr, Kind, Op, Quantifier, Time, Value};
 use source::Diagnostic;
 
 /// The data part of a rule, before it is put into normal form.
@@ -79,22 +81,18 @@ impl Parser<'_> {
 
     fn undefine(&self, target: &Place, effect: &mut Effect) {
         for &var in &target.vars {
-            let index = target.index.clone();
-            effect.assigns.push(Assign { index, ..Assign::any(var) });
-            let Type::Enum(members) = self.shapes[var.index()].element else { continue };
-            if members as u64 > self.model[var].max() {
-                continue;
+            let assign = Assign { index: target.index.clone(), ..Assign::any(var) };
+            if let Type::Enum(members) = self.shapes[var.index()].element
+                && members as u64 <= self.model[var].max()
+            {
+                let member = Quantifier { is_universal: false, low: 0, high: members as i64 - 1 };
+                effect.guard.push(assign.of_each_cell(&self.model, |mut index| {
+                    index.iter_mut().for_each(Expr::deepen);
+                    let new = Expr::read(var, Time::New, index);
+                    Expr::Quantified(member, Box::new(Expr::binary(Op::Equal, new, Expr::Bound(0))))
+                }));
             }
-            let every = self.model[var].cells.filter(|_| target.index.is_none());
-            let mut index = every.map(|_| Expr::Bound(0)).or_else(|| target.index.clone());
-            index.iter_mut().for_each(Expr::deepen);
-            let member = Quantifier { is_universal: false, low: 0, high: members as i64 - 1 };
-            let equal = Expr::binary(Op::Equal, Expr::read(var, Time::New, index), Expr::Bound(0));
-            let is_member = Expr::Quantified(member, Box::new(equal));
-            effect.guard.push(match every {
-                Some(cells) => Expr::Quantified(cells.every(), Box::new(is_member)),
-                None => is_member,
-            });
+            effect.assigns.push(assign);
         }
     }
 
@@ -133,36 +131,19 @@ impl Parser<'_> {
 
     /// The arguments of a call, with their parentheses. One left out is arbitrary.
     pub fn arguments(&mut self, callee: &Signature) -> Parsed<Vec<Assign>> {
-        self.tokens.expect("(")?;
-        let (mut parameters, mut assigns) = (callee.parameters.iter(), Vec::new());
-        if !self.tokens.is(")") {
-            self.list(|parser| {
-                let span = parser.tokens.peek().span;
-                let (_, parameter) = parameters.next().ok_or_else(|| {
-                    let message = format!("too many arguments for `{}`", callee.name.text);
-                    Diagnostic::mistyped(span, message)
-                })?;
-                if !parser.tokens.eat("undef") {
-                    assigns.extend(parser.value_for(&Place::whole(
-                        parameter,
-                        Time::Callee,
-                        span,
-                    ))?);
-                }
-                Ok(())
+        let mut parameters = callee.parameters.iter();
+        let arguments = self.parenthesised(|parser| {
+            let span = parser.tokens.peek().span;
+            let (_, parameter) = parameters.next().ok_or_else(|| {
+                let message = format!("too many arguments for `{}`", callee.name.text);
+                Diagnostic::mistyped(span, message)
             })?;
-        }
-        self.tokens.expect(")")?;
-        Ok(assigns)
-    }
-}
-
-impl Assign {
-    /// Frees what it writes, and gives what it demanded.
-    pub(super) fn loosen(&mut self, model: &crate::Model) -> Option<Expr> {
-        let constraint = self.constraint(model);
-        self.value = Value::Any(Choice::NONE);
-        constraint
+            match parser.tokens.eat("undef") {
+                true => Ok(Vec::new()),
+                false => parser.value_for(&Place::whole(parameter, Time::Callee, span)),
+            }
+        })?;
+        Ok(arguments.into_iter().flatten().collect())
     }
 }
 

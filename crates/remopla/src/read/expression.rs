@@ -1,10 +1,10 @@
 //! Expressions of Remopla and `.pds`. Types guide the parse: a comparison takes two whole integer
 //! expressions, and is itself an operand of `!`, of a quantifier and of the logical operators.
 
-use super::declarations::MAX_INDEX;
+use super::lexer::{Class, Token};
+use super::lists::Lists;
 use super::parser::{Object, Parser, Symbol};
-use super::tokens::{Class, Token};
-use super::{Format, MAX_CELLS, Parsed};
+use super::{Format, MAX_CELLS, MAX_INDEX, Parsed};
 use crate::{Expr, Op, Quantifier, Time, Var};
 use source::{Diagnostic, Span};
 
@@ -119,19 +119,14 @@ impl<'a> Parser<'a> {
             && binding > loosest
         {
             self.check_type(&left, true, first)?;
-            if matches!(op, Op::Xor | Op::Iff) {
+            let symbol = self.tokens.peek().text;
+            let operand = |parser: &mut Self| parser.typed(true, |parser| parser.logical(binding));
+            left = if matches!(op, Op::And | Op::Or) {
+                self.chain((left, operators), op, |text| text == symbol, operand)?
+            } else {
                 self.tokens.operator()?;
-                left = Expr::binary(op, left, self.typed(true, |parser| parser.logical(binding))?);
-                continue;
-            }
-            // These chains are balanced, so only their deepest operand counts against the limit.
-            let (symbol, mut parts) = (self.tokens.peek().text, vec![left]);
-            while self.tokens.eat(symbol) {
-                let deepest = std::mem::replace(&mut self.tokens.operators, operators);
-                parts.push(self.typed(true, |parser| parser.logical(binding))?);
-                self.tokens.operators = self.tokens.operators.max(deepest);
-            }
-            left = if op == Op::And { Expr::all(parts) } else { Expr::any(parts) };
+                Expr::binary(op, left, operand(self)?)
+            };
         }
         if self.tokens.is("!=") && self.model.is_truth(&left) {
             let error = Diagnostic::mistyped(self.tokens.peek().span, "bools have no `!=`");

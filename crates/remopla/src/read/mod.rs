@@ -2,24 +2,33 @@
 
 mod assignments;
 mod boolean;
+mod constants;
 mod declarations;
 mod expression;
+mod lexer;
+mod lists;
 mod normal;
 mod parser;
 mod raw;
 mod recovery;
 mod statements;
 mod tokens;
+mod types;
 
-use crate::{Choice, Model, Value};
+use crate::{Choice, Model, Point, Value};
 use parser::Parser;
 use source::{Diagnostic, FileId, Sources};
 use std::path::Path;
 
 /// The most cells in an array, and the most instances of nested quantifiers.
 const MAX_CELLS: i128 = 1 << 16;
+/// The largest array index and bound of a quantifier.
+const MAX_INDEX: i128 = u32::MAX as i128;
 /// The most bits in all variables.
 const MAX_BITS: u64 = 1 << 24;
+
+/// Stands for a point that is not known yet.
+const LATER: Point = Point(u32::MAX);
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
@@ -68,7 +77,7 @@ pub fn read(
     };
     let mut errors = tokens.errors.list;
     errors.keep(outcome.map_err(|error| *error));
-    if model.variables.iter().map(|variable| variable.bits()).sum::<u64>() > MAX_BITS {
+    if model.bits() > MAX_BITS {
         let message = format!("the variables have over {MAX_BITS} bits in all");
         errors.push(Diagnostic::limit(whole.part(0..0), message));
     }

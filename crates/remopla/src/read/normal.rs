@@ -1,6 +1,8 @@
 //! Puts rules into the form that [`Rule`] and [`Assign`] describe.
 
-use crate::{Assign, Cells, Expr, Model, Op, Rule, Target, Time, Value, Var};
+use super::Parsed;
+use super::tokens::Tokens;
+use crate::{Assign, Cells, Choice, Expr, Model, Op, Point, Rule, Target, Time, Value};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -16,9 +18,7 @@ pub fn statements(model: &mut Model) {
     for number in 0..model.rules.len() {
         let mut rule = model.rules[number].clone();
         free_what_is_primed(model, &mut rule);
-        let writes_local =
-            |assign: &Assign| assign.time == Time::New && !model.is_global(assign.var);
-        if !model.keeps_frame(&rule) && rule.assigns.iter().any(writes_local) {
+        if model.writes_local_and_leaves(&rule) {
             // The locals are written before their frame is left.
             let between = model.add_point(model[rule.from].frame, rule.line);
             let to = std::mem::replace(&mut rule.to, Target::Step(between));
@@ -29,11 +29,18 @@ pub fn statements(model: &mut Model) {
     }
 }
 
+/// Frees what `assign` writes, and gives what it demanded.
+fn loosen(model: &Model, assign: &mut Assign) -> Option<Expr> {
+    let constraint = assign.constraint(model);
+    assign.value = Value::Any(Choice::NONE);
+    constraint
+}
+
 fn free_what_is_primed(model: &Model, rule: &mut Rule) {
     let mut guard = std::mem::take(&mut rule.guard);
     for assign in &mut rule.assigns {
         if assign.exprs().any(Expr::is_primed) {
-            guard.extend(assign.loosen(model));
+            guard.extend(loosen(model, assign));
         }
     }
     let mut assigns = std::mem::take(&mut rule.assigns);
@@ -67,25 +74,29 @@ fn combine(model: &Model, mut group: Vec<Assign>, guard: &mut Vec<Expr>) -> Vec<
         return group.into_iter().unique().collect();
     }
     let (var, time) = (group[0].var, group[0].time);
-    guard.extend(group.iter_mut().filter_map(|assign| assign.loosen(model)));
-    if let Some((indices, cells)) = indices.zip(model[var].cells) {
-        let written =
-            indices.into_iter().map(|index| Expr::binary(Op::Equal, Expr::Bound(0), index));
-        let is_kept = Expr::any(written.chain([same_cell(model, var)]));
-        guard.push(Expr::Quantified(cells.every(), Box::new(is_kept)));
-    }
+    guard.extend(group.iter_mut().filter_map(|assign| loosen(model, assign)));
+    guard.extend(indices.map(|indices| model.frame_condition(var, indices)));
     vec![Assign { time, ..Assign::any(var) }]
 }
 
-/// `a'[i] == a[i]`, for the innermost quantifier's `i`.
-fn same_cell(model: &Model, array: Var) -> Expr {
-    let cell = |time| Expr::read(array, time, Some(Expr::Bound(0)));
-    Expr::binary(model[array].equality(), cell(Time::New), cell(Time::Old))
+/// Adds a rule that keeps nothing but what `conditions` do.
+pub fn add_relation(
+    model: &mut Model,
+    tokens: &mut Tokens,
+    ends: (Point, Target),
+    conditions: Vec<Expr>,
+    line: u32,
+) -> Parsed<()> {
+    let number = model.add_rule(ends, Vec::new(), Vec::new(), line);
+    let mut rule = model.rules[number].clone();
+    relation(model, &mut rule, conditions);
+    model.rules[number] = rule;
+    tokens.grow(model.rules[number].assigns.len())
 }
 
 /// Gives a rule without frame conditions its guard and assignments. Equations become assignments
 /// and frame conditions are dropped, so that the checker need not build them.
-pub fn relation(model: &Model, rule: &mut Rule, conditions: Vec<Expr>) {
+fn relation(model: &Model, rule: &mut Rule, conditions: Vec<Expr>) {
     let (mut defined, mut guard) = (FxHashSet::default(), Vec::new());
     let (mut assigns, mut left) = (Vec::new(), conjuncts(conditions));
     left.reverse();
@@ -104,8 +115,7 @@ pub fn relation(model: &Model, rule: &mut Rule, conditions: Vec<Expr>) {
         }
     }
     rule.guard = guard;
-    let keeps_frame = model.keeps_frame(rule);
-    let is_framed = |var| keeps_frame || model.is_global(var);
+    let is_framed = |var| model.is_framed(rule, var);
     assigns.retain(|assign| {
         let is_kept = assign.time == Time::New && assign.expr() == Some(&Expr::old(assign.var));
         !(is_kept && is_framed(assign.var)) || rule.constrains(assign.var, Time::New)
@@ -133,15 +143,13 @@ fn definition(model: &Model, rule: &Rule, condition: &Expr) -> Option<Vec<Assign
             let mut parts = Vec::new();
             (**body).clone().split(Op::Or, &mut parts);
             let array = parts.iter().find_map(|part| match part.operands().next()? {
-                Expr::Read(array, Time::New, _) if *part == same_cell(model, *array) => {
-                    Some(*array)
-                }
+                Expr::Read(array, Time::New, _) if *part == model.same_cell(*array) => Some(*array),
                 _ => None,
             })?;
-            let is_framed = model.is_global(array) || model.keeps_frame(rule);
+            let is_framed = model.is_framed(rule, array);
             (is_framed && model[array].cells.map(Cells::every) == Some(*quantifier))
                 .then_some(())?;
-            parts.retain(|part| *part != same_cell(model, array));
+            parts.retain(|part| *part != model.same_cell(array));
             if parts.is_empty() {
                 return Some(vec![Assign::new(array, Value::Is(Expr::old(array)))]);
             }

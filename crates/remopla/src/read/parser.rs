@@ -1,8 +1,11 @@
 //! What the readers of Remopla and `.pds` know as they go.
 
-use super::declarations::{Shape, Signature, Type};
+use super::declarations::Signature;
+use super::lexer::Token;
+use super::lists::Lists;
 use super::raw::RawRule;
-use super::tokens::{Token, Tokens};
+use super::tokens::Tokens;
+use super::types::{Shape, Type};
 use super::{Format, Parsed};
 use crate::{Frame, Model, Point, Time, Var};
 use rustc_hash::FxHashMap;
@@ -59,6 +62,12 @@ pub struct Parser<'a> {
     pub raw_rules: Vec<RawRule<'a>>,
 }
 
+impl<'a> Lists<'a> for Parser<'a> {
+    fn tokens(&mut self) -> &mut Tokens<'a> {
+        &mut self.tokens
+    }
+}
+
 impl<'a> Parser<'a> {
     pub fn new(tokens: Tokens<'a>) -> Self {
         Parser {
@@ -85,9 +94,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn add_frame(&mut self, name: &str) -> Frame {
-        self.model.modules.push(crate::Module { name: name.to_owned(), ..Default::default() });
         self.scopes.push(Scope::default());
-        Frame(self.scopes.len() as u32 - 1)
+        self.model.add_module(name)
     }
 
     /// Makes `frame` the module being read, and gives the one that was.
@@ -149,14 +157,5 @@ impl<'a> Parser<'a> {
             self.bound.clear();
         }
         self.tokens.recover(mark, result)
-    }
-
-    /// One or more of what `item` reads, with commas between.
-    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.tokens.eat(",") {
-            items.push(item(self)?);
-        }
-        Ok(items)
     }
 }

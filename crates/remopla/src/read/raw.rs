@@ -1,7 +1,8 @@
 //! Raw pushdown rules, and the `.pds` files that are made of them.
 
+use super::lexer::{Class, Token};
+use super::lists::Lists;
 use super::parser::Parser;
-use super::tokens::{Class, Token};
 use super::{Parsed, normal};
 use crate::{Assign, Expr, Frame, Kind, Op, Point, Target, Time, Value, Variable};
 use rustc_hash::FxHashMap;
@@ -151,9 +152,7 @@ impl<'a> Parser<'a> {
         let mut assigns = Vec::new();
         if codes.len() > 1 {
             let kind = Kind::Int(codes.len().next_power_of_two().ilog2());
-            let name = "state".to_owned();
-            let state =
-                model.declare(Variable { name, kind, cells: None, frame: None, is_result: false });
+            let state = model.declare(Variable::scalar("state".to_owned(), kind, Frame::TOP));
             let set = |code| Assign::new(state, Value::Is(Expr::Number(code)));
             for (rule, [before, after]) in model.rules.iter_mut().zip(states) {
                 rule.guard.push(Expr::binary(Op::Equal, Expr::old(state), Expr::Number(before)));
@@ -188,11 +187,12 @@ impl<'a> Parser<'a> {
             self.tokens.position = position;
             conditions.extend(self.condition()?);
         }
-        let number = self.model.add_rule((from, to), Vec::new(), Vec::new(), raw.from.line);
-        let mut rule = self.model.rules[number].clone();
-        normal::relation(&self.model, &mut rule, conditions);
-        self.tokens.grow(rule.assigns.len())?;
-        self.model.rules[number] = rule;
-        Ok(())
+        normal::add_relation(
+            &mut self.model,
+            &mut self.tokens,
+            (from, to),
+            conditions,
+            raw.from.line,
+        )
     }
 }

@@ -1,6 +1,7 @@
 //! Goes on after an error, from the end of the statement or declaration that has it.
 
-use super::tokens::{Class, Tokens};
+use super::lexer::Class;
+use super::tokens::Tokens;
 use super::{Format, Parsed};
 use rustc_hash::FxHashSet;
 use source::{Diagnostic, Diagnostics};

@@ -3,15 +3,12 @@
 use super::assignments::Effect;
 use super::declarations::Signature;
 use super::expression::Place;
+use super::lexer::{Class, Token};
 use super::parser::Parser;
-use super::tokens::{Class, Token};
-use super::{Parsed, normal};
+use super::{LATER, Parsed, normal};
 use crate::{Assign, Expr, Point, Target, Time};
 use itertools::Itertools;
 use source::Diagnostic;
-
-/// Stands for a point that is not known yet.
-const LATER: Point = Point(u32::MAX);
 
 impl<'a> Parser<'a> {
     pub fn remopla(&mut self, defines: &'a [(String, i128)]) -> Parsed<()> {
@@ -53,8 +50,10 @@ impl<'a> Parser<'a> {
     /// After a jump, one module's `return` may answer a call of another, whose result is arbitrary.
     fn forget_other_results(&mut self) -> Parsed<()> {
         let model = &mut self.model;
-        let leaves = |rule: &crate::Rule| rule.to != Target::Return && !model.keeps_frame(rule);
-        if self.raw_rules.is_empty() && !model.rules.iter().any(leaves) {
+
+        if self.raw_rules.is_empty()
+            && model.rules.iter().all(|rule| model.moves_to(rule).is_none())
+        {
             return Ok(());
         }
         for (rule, set) in &self.returns {

@@ -1,6 +1,7 @@
 //! Which kind of statement can say what a rule says.
 
-use crate::{Assign, Expr, Frame, Kind, Model, Op, Point, Rule, Target, Time, Var};
+use super::graph::Graph;
+use crate::{Assign, Expr, Frame, Kind, Model, Op, Rule, Target, Time, Var};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,12 +49,12 @@ pub fn form(model: &Model, rule: &Rule) -> Form {
     };
     let names_callee = |part: &Expr| matches!(part, Expr::Read(_, Time::Callee, _));
     let primed = || rule.guard.iter().filter(|condition| condition.is_primed());
-    let writes_local = |assign: &Assign| assign.time == Time::New && !model.is_global(assign.var);
+
     let is_plain = match rule.to {
         Target::Call { entry, .. } => {
             model[model[entry].frame].entry == Some(entry) && model.keeps_frame(rule)
         }
-        Target::Step(_) => model.keeps_frame(rule) || !rule.assigns.iter().any(writes_local),
+        Target::Step(_) => !model.writes_local_and_leaves(rule),
         Target::Return => model[rule.from].frame != Frame::TOP,
     };
     if !is_plain
@@ -81,18 +82,18 @@ pub fn copied_result(model: &Model, rule: &Rule) -> Option<Var> {
 
 /// The result of each module that has one, if `return e` and `x = f()` can say all that the model
 /// does with results. If not, they are written as ordinary globals.
-pub fn results(model: &Model, layout: &super::Graph) -> Option<FxHashMap<Frame, Var>> {
+pub fn results(model: &Model, graph: &Graph) -> Option<FxHashMap<Frame, Var>> {
     let mut types = FxHashMap::default();
     let mut declare =
         |frame, result| (*types.entry(frame).or_insert(result) == result).then_some(());
-    let is_result = |part: &Expr| matches!(part, Expr::Read(var, ..) if model[*var].is_result);
+
     let mut copies = vec![false; model.points.len()];
     for rule in &model.rules {
-        let is_raw = layout.is_raw[rule.from.index()];
+        let is_raw = graph.is_raw[rule.from.index()];
         if let Target::Call { entry, resume } = rule.to
-            && let Some(result) = layout.sole_rule(resume).and_then(|it| copied_result(model, it))
+            && let Some(result) = graph.sole_rule(resume).and_then(|it| copied_result(model, it))
         {
-            (!is_raw && layout.is_private(resume) && model[resume].label.is_none()).then_some(())?;
+            (!is_raw && graph.is_private(resume) && model[resume].label.is_none()).then_some(())?;
             copies[resume.index()] = true;
             declare(model[entry].frame, result)?;
         }
@@ -108,46 +109,31 @@ pub fn results(model: &Model, layout: &super::Graph) -> Option<FxHashMap<Frame, 
         let result = types.get(&model[rule.from].frame).filter(|_| rule.to == Target::Return);
         let is_set =
             |&result| rule.write_to(result, Time::New).is_some_and(|it| it.expr().is_some());
-        (result.is_none_or(is_set) || layout.is_raw[rule.from.index()])
-            && (copies[rule.from.index()] || !rule.exprs().any(|expr| expr.contains(&is_result)))
+        (result.is_none_or(is_set) || graph.is_raw[rule.from.index()])
+            && (copies[rule.from.index()] || !model.reads_result(rule))
     };
     model.rules.iter().all(is_said).then_some(types)
 }
 
 /// A condition that always holds, and frees what `assign` writes.
 pub fn mention(model: &Model, assign: &Assign) -> Expr {
-    let variable = &model[assign.var];
-    let every = variable.cells.filter(|_| assign.index.is_none());
-    let index = every.map(|_| Expr::Bound(0)).or_else(|| assign.index.clone());
-    let new = Expr::read(assign.var, Time::New, index);
-    // An index out of range makes any comparison false, so the one that is always false is negated.
-    let always = match variable.kind {
-        Kind::Bool => Expr::binary(Op::Iff, new.clone(), new),
-        Kind::Int(_) => Expr::binary(Op::Unequal, new.clone(), new).negated(),
-    };
-    match every {
-        Some(cells) => Expr::Quantified(cells.every(), Box::new(always)),
-        None => always,
-    }
+    assign.of_each_cell(model, |index| {
+        let new = Expr::read(assign.var, Time::New, index);
+        // An index out of range makes any comparison false, so the one that always is, is negated.
+        match model[assign.var].kind {
+            Kind::Bool => Expr::binary(Op::Iff, new.clone(), new),
+            Kind::Int(_) => Expr::binary(Op::Unequal, new.clone(), new).negated(),
+        }
+    })
 }
 
 /// The conditions that keep what `rule` does not write, which a raw rule must spell out.
 pub fn frame_conditions(model: &Model, rule: &Rule, is_hidden: impl Fn(Var) -> bool) -> Vec<Expr> {
-    let from: Point = rule.from;
-    let framed = model.scope(from).filter(|&var| model.is_global(var) || model.keeps_frame(rule));
+    let framed = model.scope(rule.from).filter(|&var| model.is_framed(rule, var));
     let condition = |var: Var| {
         let writes = rule.assigns.iter().filter(|it| (it.var, it.time) == (var, Time::New));
         let indices: Vec<_> = writes.map(|assign| assign.index.clone()).collect::<Option<_>>()?;
-        let cell = |time| Expr::read(var, time, model[var].cells.map(|_| Expr::Bound(0)));
-        let same = Expr::binary(model[var].equality(), cell(Time::New), cell(Time::Old));
-        let written =
-            indices.into_iter().map(|index| Expr::binary(Op::Equal, Expr::Bound(0), index));
-        Some(match model[var].cells {
-            Some(cells) => {
-                Expr::Quantified(cells.every(), Box::new(Expr::any(written.chain([same]))))
-            }
-            None => same,
-        })
+        Some(model.frame_condition(var, indices))
     };
     framed.filter(|&var| !is_hidden(var)).filter_map(condition).collect()
 }

@@ -1,10 +1,13 @@
 //! Writes a model as plain Remopla: no constants, enums or structs, and one statement a point.
 
+mod expressions;
 mod forms;
+mod graph;
 mod names;
 
 use crate::{Assign, Expr, Frame, Kind, Model, Op, Point, Rule, Target, Time, Var};
 use forms::Form;
+use graph::Graph;
 use itertools::Itertools;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,41 +30,6 @@ pub fn write(model: &Model) -> String {
     };
     writer.model();
     writer.text()
-}
-
-struct Graph<'a> {
-    leaving: Vec<Vec<&'a Rule>>,
-    /// How many rules, modules and initial frames lead to each point.
-    arrivals: Vec<usize>,
-    /// Whether a point's rules are written as raw rules.
-    is_raw: Vec<bool>,
-}
-
-impl<'a> Graph<'a> {
-    fn new(model: &'a Model) -> Self {
-        let points = model.points.len();
-        let (leaving, arrivals) = (vec![Vec::new(); points], vec![0; points]);
-        let mut graph = Graph { leaving, arrivals, is_raw: vec![false; points] };
-        for rule in &model.rules {
-            graph.leaving[rule.from.index()].push(rule);
-            graph.is_raw[rule.from.index()] |= forms::form(model, rule) == Form::Raw;
-        }
-        let targets = model.rules.iter().flat_map(|rule| rule.points().skip(1));
-        let entries = model.modules.iter().filter_map(|module| module.entry);
-        for point in targets.chain(entries).chain(model.start.iter().copied()) {
-            graph.arrivals[point.index()] += 1;
-        }
-        graph
-    }
-
-    fn sole_rule(&self, point: Point) -> Option<&'a Rule> {
-        self.leaving[point.index()].iter().exactly_one().ok().copied()
-    }
-
-    /// Whether only one rule leads to `point`, and it can stand anywhere.
-    fn is_private(&self, point: Point) -> bool {
-        self.arrivals[point.index()] == 1 && !self.is_raw[point.index()]
-    }
 }
 
 struct Line {

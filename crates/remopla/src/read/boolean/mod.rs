@@ -2,15 +2,16 @@
 
 mod values;
 
-use super::declarations::unknown_define;
-use super::tokens::{Class, Token, Tokens};
-use super::{Parsed, normal};
-use crate::{Assign, Expr, Frame, Kind, Model, Module, Point, Target, Time, Var, Variable};
+use super::constants::unknown_define;
+use super::lexer::{Class, Token};
+use super::lists::Lists;
+use super::tokens::Tokens;
+use super::{LATER, Parsed, normal};
+use crate::{Assign, Expr, Frame, Kind, Model, Point, Target, Time, Var, Variable};
 use rustc_hash::FxHashMap;
 use source::Diagnostic;
 use values::{Chosen, assign};
 
-const LATER: Point = Point(u32::MAX);
 /// The most values that a function returns.
 const MAX_RESULTS: usize = 1000;
 
@@ -53,6 +54,12 @@ fn check_count(at: Token, what: &str, wanted: usize, found: usize) -> Parsed<()>
     }
     let message = format!("the number of {what} should be {wanted}, and is {found}");
     Err(Diagnostic::mistyped(at.span, message).into())
+}
+
+impl<'a> Lists<'a> for Reader<'a> {
+    fn tokens(&mut self) -> &mut Tokens<'a> {
+        &mut self.tokens
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -102,27 +109,10 @@ impl<'a> Reader<'a> {
         self.tokens.recover(mark, result).map(drop)
     }
 
-    fn separated<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = Vec::new();
-        while items.is_empty() || self.tokens.eat(",") {
-            items.push(item(self)?);
-        }
-        Ok(items)
-    }
-
-    fn parenthesised<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        self.tokens.expect("(")?;
-        let items = if self.tokens.is(")") { Vec::new() } else { self.separated(item)? };
-        self.tokens.expect(")")?;
-        Ok(items)
-    }
-
     fn declare(&mut self) -> Parsed<()> {
         let name = self.tokens.name()?;
-        let frame = Some(self.frame).filter(|&frame| frame != Frame::TOP);
-        let (text, kind) = (name.text.to_owned(), Kind::Bool);
         let var =
-            self.model.declare(Variable { name: text, kind, cells: None, frame, is_result: false });
+            self.model.declare(Variable::scalar(name.text.to_owned(), Kind::Bool, self.frame));
         match self.locals.insert(name.text, var) {
             Some(_) => Err(Diagnostic::duplicate(name.span, "variable", name.text).into()),
             None => Ok(()),
@@ -133,7 +123,7 @@ impl<'a> Reader<'a> {
         while self.tokens.is("decl") {
             self.attempt(|reader| {
                 reader.tokens.take();
-                reader.separated(Self::declare)?;
+                reader.list(Self::declare)?;
                 reader.tokens.expect(";")
             })?;
         }
@@ -143,8 +133,9 @@ impl<'a> Reader<'a> {
     /// The first `count` of the hidden globals that carry results.
     fn results(&mut self, count: usize) -> Vec<Var> {
         while self.results.len() < count {
-            let (name, kind) = (format!("ret{}", self.results.len() + 1), Kind::Bool);
-            let variable = Variable { name, kind, cells: None, frame: None, is_result: true };
+            let name = format!("ret{}", self.results.len() + 1);
+            let variable =
+                Variable { is_result: true, ..Variable::scalar(name, Kind::Bool, Frame::TOP) };
             self.results.push(self.model.declare(variable));
         }
         self.results[..count].to_vec()
@@ -169,8 +160,7 @@ impl<'a> Reader<'a> {
     fn function(&mut self) -> Parsed<()> {
         self.returned = self.result_count()?;
         let name = self.tokens.name()?;
-        self.frame = Frame(self.model.modules.len() as u32);
-        self.model.modules.push(Module { name: name.text.to_owned(), ..Module::default() });
+        self.frame = self.model.add_module(name.text);
         (self.locals, self.labels, self.enforced, self.jumps, self.open) = Default::default();
         let parameters = self.parenthesised(Self::declare)?.len();
         let function = Function { frame: self.frame, parameters, results: self.returned };
@@ -299,7 +289,7 @@ impl<'a> Reader<'a> {
                 return self.tokens.expect("od");
             }
             "return" => {
-                let values = (!self.tokens.is(";")).then(|| self.separated(Self::chosen));
+                let values = (!self.tokens.is(";")).then(|| self.list(Self::chosen));
                 self.return_from(from, values.transpose()?.map(|values| (first, values)))?;
                 return self.tokens.expect(";");
             }
@@ -330,12 +320,9 @@ impl<'a> Reader<'a> {
         self.may_prime = true;
         let conditions = Vec::from_iter(self.decider()?);
         self.may_prime = false;
-        let number = self.go_on(from, Vec::new(), Vec::new(), line);
         let after = self.arrive();
-        let mut rule = self.model.rules[number].clone();
-        normal::relation(&self.model, &mut rule, conditions);
-        self.tokens.grow(rule.assigns.len())?;
-        self.model.rules[number] = rule;
+        let ends = (from, Target::Step(after));
+        normal::add_relation(&mut self.model, &mut self.tokens, ends, conditions, line)?;
         self.step(after, Default::default(), line)?;
         Ok(())
     }
@@ -384,7 +371,7 @@ impl<'a> Reader<'a> {
     fn assignment(&mut self, mut from: Point) -> Parsed<()> {
         let (first, mut targets) = (self.tokens.peek(), Vec::new());
         if !self.tokens.is_name_before("(") {
-            targets = self.separated(Self::variable)?;
+            targets = self.list(Self::variable)?;
             if !itertools::Itertools::all_unique(&mut targets.iter()) {
                 return Err(Diagnostic::syntax(
                     self.tokens.since(first),
@@ -404,7 +391,7 @@ impl<'a> Reader<'a> {
             from = self.arrive();
             self.results(targets.len()).into_iter().map(|var| Chosen::Is(Expr::old(var))).collect()
         } else {
-            self.separated(Self::chosen)?
+            self.list(Self::chosen)?
         };
         check_count(first, "values", targets.len(), values.len())?;
         self.step(from, assign(&targets, Time::New, values), first.line)?;

@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::read::Parsed;
-use crate::read::tokens::Class;
+use crate::read::lexer::Class;
 use crate::{Assign, Expr, Op, Time, Value, Var};
 use source::Diagnostic;
 
