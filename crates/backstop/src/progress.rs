@@ -8,6 +8,29 @@ use std::time::{Duration, Instant};
 
 /// How often progress is logged where no bar can be drawn.
 const LOG_EVERY: Duration = Duration::from_secs(30);
+/// When work of unknown length is first logged. The gaps then grow.
+const FIRST_LOG: Duration = Duration::from_millis(900);
+const TICK: Duration = Duration::from_millis(200);
+
+/// When the next line is due, where no bar can be drawn. The gaps double, up to [`LOG_EVERY`].
+struct Log {
+    last: Instant,
+    gap: Duration,
+}
+
+impl Log {
+    fn after(gap: Duration) -> Log {
+        Log { last: Instant::now(), gap }
+    }
+
+    fn is_due(&mut self) -> bool {
+        let is_due = self.last.elapsed() > self.gap;
+        if is_due {
+            *self = Log::after(LOG_EVERY.min(2 * self.gap));
+        }
+        is_due
+    }
+}
 
 /// Runs `work` under a bar of `length` steps. It is given what to call after each.
 pub fn with_bar<T>(
@@ -30,13 +53,12 @@ pub fn with_bar_or_log<T>(
     if std::io::stderr().is_terminal() {
         return with_bar(title, length, work);
     }
-    let logged = Mutex::new((0, Instant::now()));
+    let logged = Mutex::new((0, Log::after(LOG_EVERY)));
     work(&|| {
-        let (done, last) = &mut *logged.lock().unwrap_or_else(PoisonError::into_inner);
+        let (done, log) = &mut *logged.lock().unwrap_or_else(PoisonError::into_inner);
         *done += 1;
-        if last.elapsed() > LOG_EVERY {
+        if log.is_due() {
             tell(&format!("{done} of {length} {things} done"));
-            *last = Instant::now();
         }
     })
 }
@@ -49,10 +71,36 @@ pub fn with_status<T>(work: impl FnOnce(Option<&(dyn Fn(String) + Sync)>) -> T) 
     })
 }
 
+/// Calls `wait`, with how long it may block, until it has a result or `deadline` passes. Meanwhile
+/// `status` is shown or, without a terminal, logged now and then and at the deadline.
+pub fn wait_with_status<T>(
+    deadline: Option<Instant>,
+    status: impl Fn() -> String,
+    mut wait: impl FnMut(Duration) -> Option<T>,
+) -> Option<T> {
+    let (started, mut log) = (Instant::now(), Log::after(FIRST_LOG));
+    with_status(|show| {
+        loop {
+            let left = deadline.map(|end| end.saturating_duration_since(Instant::now()));
+            let last = left.filter(|&left| left <= TICK);
+            if let Some(result) = wait(last.unwrap_or(TICK)) {
+                return Some(result);
+            } else if let Some(show) = show {
+                show(status());
+            } else if log.is_due() || last.is_some() {
+                tell(&format!("{:.0} s: {}", started.elapsed().as_secs_f64(), status()));
+            }
+            if last.is_some() {
+                return None;
+            }
+        }
+    })
+}
+
 fn draw<T>(bar: ProgressBar, template: &str, work: impl FnOnce(&ProgressBar) -> T) -> T {
     bar.set_style(ProgressStyle::with_template(template).expect("the templates are well formed"));
     if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(200));
+        bar.enable_steady_tick(TICK);
     }
     let result = work(&bar);
     bar.finish_and_clear();

@@ -53,6 +53,7 @@ fn shown<'a>(model: &'a Model, step: &Step) -> Shown<'a> {
 
 pub fn json(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
     let trace = steps.map(|steps| steps.iter().map(|step| shown(model, step)).collect());
+    // Unlike other results it is not indented: a trace may have millions of steps.
     serde_json::to_string(&Reachable { label, reachable: true, trace }).expect("its keys are text")
         + "\n"
 }

@@ -2,18 +2,14 @@
 //! within one long operation on decision diagrams.
 
 use super::options::Shared;
-use crate::{Refusal, output, progress};
+use crate::{Refusal, progress};
 use indicatif::HumanCount;
 use pushdown::Effort;
 use remopla::Model;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
-
-const TICK: Duration = Duration::from_millis(200);
-/// When progress is first logged, if there is no terminal. The gaps then grow.
-const FIRST_LOG: Duration = Duration::from_millis(900);
+use std::time::Instant;
 
 fn status(effort: &Effort) -> String {
     match [&effort.steps, &effort.nodes].map(|count| HumanCount(count.load(Relaxed))) {
@@ -36,27 +32,14 @@ pub fn within_limits<T: Send + 'static>(
         .stack_size(crate::STACK_BYTES + pushdown::stack_bytes(&model))
         .spawn(move || drop(sender.send(work(&model, &own))))
         .map_err(|error| Refusal::Usage(format!("cannot start a thread: {error}")))?;
-    let mut next_log = FIRST_LOG;
-    progress::with_status(|show| {
-        loop {
-            let left = deadline.map_or(TICK, |end| end.saturating_duration_since(Instant::now()));
-            match receiver.recv_timeout(left.min(TICK)) {
-                Ok(result) => return Ok(Some(result)),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(
-                    thread.join().expect_err("only a panic sends nothing"),
-                ),
-            }
-            let (elapsed, is_over) = (started.elapsed(), left <= TICK && deadline.is_some());
-            if let Some(show) = show {
-                show(status(&effort));
-            } else if elapsed >= next_log || is_over {
-                output::tell(&format!("{:.0} s: {}", elapsed.as_secs_f64(), status(&effort)));
-                next_log += next_log.min(Duration::from_secs(30));
-            }
-            if is_over {
-                return Ok(None);
-            }
+    let wait = |time| {
+        Some(receiver.recv_timeout(time)).filter(|it| !matches!(it, Err(RecvTimeoutError::Timeout)))
+    };
+    match progress::wait_with_status(deadline, || status(&effort), wait) {
+        Some(Ok(result)) => Ok(Some(result)),
+        Some(Err(_)) => {
+            std::panic::resume_unwind(thread.join().expect_err("only a panic sends nothing"))
         }
-    })
+        None => Ok(None),
+    }
 }
