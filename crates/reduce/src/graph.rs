@@ -85,6 +85,17 @@ impl Graph {
             .collect()
     }
 
+    /// For each point, the regions whose returns may lead to it.
+    pub fn resumed_from(&self, model: &Model) -> Vec<Vec<Region>> {
+        let calls = model.rules.iter().filter_map(|rule| rule.to.entry().zip(rule.to.next()));
+        let pairs = calls.chain(model.start.iter().copied().tuple_windows());
+        let mut regions = vec![Vec::new(); model.points.len()];
+        for (region, below) in pairs.map(|(above, below)| (self.region(above), below)).unique() {
+            regions[below.index()].push(region);
+        }
+        regions
+    }
+
     /// For each region, the globals that a call into it may have changed when it returns, or
     /// nothing if there are many.
     pub fn modified(&self, model: &Model) -> Vec<Option<Vec<Var>>> {

@@ -15,6 +15,7 @@ mod intervals;
 mod liveness;
 mod map;
 mod merge;
+mod pins;
 mod prune;
 mod range;
 mod remove;

@@ -3,8 +3,9 @@
 use crate::agenda::Agenda;
 use crate::graph::Graph;
 use crate::map::{Map, Scoped};
+use crate::pins::Pins;
 use crate::simplify::Simplifier;
-use remopla::{Assign, Expr, Model, Op, Point, Rule, Target, Time, Var};
+use remopla::{Assign, Expr, Model, Point, Rule, Target, Time, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// After this many changes all variables are taken to be live at a point, which bounds the time.
@@ -23,26 +24,6 @@ pub struct Liveness<'a> {
     harmless: Option<&'a Harmless>,
 }
 
-/// Whether a conjunct only keeps the `undef` of an enum to its members, of which 0 is one.
-pub fn is_enum_range(conjunct: &Expr, var: Var) -> bool {
-    let is_member = Expr::binary(Op::Equal, Expr::read(var, Time::New, None), Expr::Bound(0));
-    matches!(conjunct, Expr::Quantified(it, body) if !it.is_universal && it.low == 0 && it.high >= 0 && **body == is_member)
-}
-
-/// Whether `assign` must stay even if nothing reads it later.
-pub fn is_pinned(model: &Model, rule: &Rule, assign: &Assign, blocking: &[Expr]) -> bool {
-    let is_it = |part: &Expr| matches!(part, Expr::Read(var, time, _) if (*var, *time) == (assign.var, assign.time));
-    let constrains = |conjunct: &Expr| {
-        conjunct.contains(&is_it)
-            && !(assign.expr().is_none() && is_enum_range(conjunct, assign.var))
-    };
-    // Remopla can name a result only in `x = f()`.
-    let is_result = |part: &Expr| matches!(part, Expr::Read(var, ..) if model[*var].is_result);
-    let copies_result = assign.expr().is_some_and(|value| value.contains(&is_result));
-    rule.guard.iter().any(constrains)
-        || copies_result && blocking.iter().any(|it| it.contains(&is_result))
-}
-
 impl<'a> Liveness<'a> {
     pub fn new(model: &'a Model, graph: &'a Graph, harmless: Option<&'a Harmless>) -> Self {
         let points = model.points.len();
@@ -50,15 +31,20 @@ impl<'a> Liveness<'a> {
             Liveness { model, graph, live: vec![Live::default(); 2 * points], harmless };
         let (mut agenda, mut changes) = (Agenda::default(), vec![0; 2 * points]);
         let mut everything = FxHashMap::default();
-        let schedule = |agenda: &mut Agenda, rules: &[usize]| {
-            rules
-                .iter()
-                .for_each(|&rule| agenda.add(!graph.ranks[model.rules[rule].from.index()], rule));
+        let schedule = |agenda: &mut Agenda, rule: usize| {
+            agenda.add(!graph.ranks[model.rules[rule].from.index()], rule);
         };
-        schedule(&mut agenda, &Vec::from_iter(0..model.rules.len()));
+        (0..model.rules.len()).for_each(|rule| schedule(&mut agenda, rule));
+        let resumed_from = graph.resumed_from(model);
+        // For each node, the rules that have looked at it since it last grew.
+        let mut readers = vec![Vec::new(); 2 * points];
         while let Some(number) = agenda.take() {
-            let point = model.rules[number].from;
-            let mut grown = vec![(point.index(), liveness.before(number))];
+            let rule = &model.rules[number];
+            rule.points().skip(1).for_each(|point| readers[point.index()].push(number));
+            if rule.to == Target::Return {
+                readers[points + graph.region(rule.from)].push(number);
+            }
+            let mut grown = vec![(rule.from.index(), liveness.before(number))];
             while let Some((node, mut more)) = grown.pop() {
                 let live = &mut liveness.live[node];
                 if changes[node] == MAX_CHANGES {
@@ -83,21 +69,9 @@ impl<'a> Liveness<'a> {
                     graph.leaving.get(node).is_none_or(|rules| rules.len() < 8)
                         && changes[node] <= MAX_CHANGES,
                 );
-                if let Some(region) = node.checked_sub(points) {
-                    schedule(&mut agenda, &graph.returns[region]);
-                    continue;
-                }
-                schedule(&mut agenda, &graph.arriving[node]);
-                schedule(&mut agenda, &graph.calling[node]);
-                let callees =
-                    graph.arriving[node].iter().filter_map(|&rule| model.rules[rule].to.entry());
-                let above =
-                    model.start.windows(2).filter(|pair| pair[1] == point).map(|pair| pair[0]);
-                grown.extend(
-                    callees
-                        .chain(above)
-                        .map(|it| (points + graph.region(it), live.without_locals())),
-                );
+                readers[node].drain(..).for_each(|rule| schedule(&mut agenda, rule));
+                let regions = resumed_from.get(node).into_iter().flatten();
+                grown.extend(regions.map(|region| (points + region, live.without_locals())));
             }
         }
         liveness
@@ -122,25 +96,29 @@ impl<'a> Liveness<'a> {
     }
 
     /// Whether what `assign` stores may be read.
-    pub fn is_read(&self, rule: &Rule, assign: &Assign) -> bool {
+    fn is_read(&self, rule: &Rule, assign: &Assign) -> bool {
         match rule.to.entry().filter(|_| assign.time == Time::Callee) {
             Some(entry) => self.at(entry).get(assign.var).is_some(),
             None => self.after(rule).get(assign.var).is_some(),
         }
     }
 
-    /// If an assignment can go, the conditions that must take its place.
-    pub fn replacement(&self, number: usize, position: usize) -> Option<Vec<Expr>> {
-        let (rule, harmless) = (&self.model.rules[number], self.harmless?);
-        let assign = &rule.assigns[position];
-        if self.is_read(rule, assign) {
-            return None;
-        }
-        let blocking = match harmless.contains(&(number, position)) {
-            true => Vec::new(),
-            false => Simplifier::plain(self.model).blocking(rule, assign),
+    /// For each assignment of a rule that can go, the conditions that must take its place.
+    pub fn replacements(&self, number: usize) -> Vec<Option<Vec<Expr>>> {
+        let rule = &self.model.rules[number];
+        let Some(harmless) = self.harmless else { return vec![None; rule.assigns.len()] };
+        let pins = Pins::new(self.model, rule);
+        let replacement = |(position, assign)| {
+            if self.is_read(rule, assign) {
+                return None;
+            }
+            let blocking = match harmless.contains(&(number, position)) {
+                true => Vec::new(),
+                false => Simplifier::plain(self.model).blocking(rule, assign),
+            };
+            (!pins.has(assign, &blocking)).then_some(blocking)
         };
-        (!is_pinned(self.model, rule, assign, &blocking)).then_some(blocking)
+        rule.assigns.iter().enumerate().map(replacement).collect()
     }
 
     fn before(&self, number: usize) -> Live {
@@ -162,8 +140,8 @@ impl<'a> Liveness<'a> {
             }
         };
         rule.guard.iter().for_each(|conjunct| conjunct.reads(&mut read));
-        for (position, assign) in rule.assigns.iter().enumerate() {
-            match self.replacement(number, position) {
+        for (assign, replacement) in rule.assigns.iter().zip(self.replacements(number)) {
+            match replacement {
                 Some(conditions) => conditions.iter().for_each(|it| it.reads(&mut read)),
                 None => assign.exprs().for_each(|it| it.reads(&mut read)),
             }

@@ -2,19 +2,15 @@
 //! Whatever could block in such an assignment stays, as a condition.
 
 use crate::graph::Graph;
-use crate::liveness::{Harmless, Liveness, is_enum_range};
+use crate::liveness::{Harmless, Liveness};
+use crate::pins::is_enum_range;
 use itertools::Itertools;
 use remopla::{Model, Time};
 
 pub fn run(model: &mut Model, harmless: &Harmless) {
     let graph = Graph::new(model);
     let liveness = Liveness::new(model, &graph, Some(harmless));
-    let of_rule = |number: usize| {
-        (0..model.rules[number].assigns.len())
-            .map(|at| liveness.replacement(number, at))
-            .collect_vec()
-    };
-    let replacements = (0..model.rules.len()).map(of_rule).collect_vec();
+    let replacements = (0..model.rules.len()).map(|rule| liveness.replacements(rule)).collect_vec();
     let mut is_named = vec![false; model.variables.len()];
     for (rule, replacements) in model.rules.iter_mut().zip(replacements) {
         for (assign, replacement) in std::mem::take(&mut rule.assigns).into_iter().zip(replacements)

@@ -3,7 +3,8 @@
 use crate::cover::{self, Covering, Use};
 use crate::equalities::{Equalities, Facts};
 use crate::graph::Graph;
-use crate::liveness::{Harmless, Liveness, is_pinned};
+use crate::liveness::{Harmless, Liveness};
+use crate::pins::Pins;
 use crate::range::Range;
 use crate::simplify::Simplifier;
 use itertools::Itertools;
@@ -67,14 +68,14 @@ fn uses(model: &Model, facts: &[Facts]) -> (Vec<Use>, Harmless) {
             facts.equals(var).into_iter().map(|it| Range::of(&model[it])).min_by_key(|it| it.high)
         };
         let known = |var| facts.value(var).or_else(|| narrowest(var));
-        let mut pinned = Vec::new();
+        let (pins, mut pinned) = (Pins::new(model, rule), Vec::new());
         rule.guard.iter().for_each(|conjunct| add(conjunct, None));
         for (position, assign) in rule.assigns.iter().enumerate() {
             let blocking = Simplifier::new(model, &known).blocking(rule, assign);
             blocking.iter().for_each(|condition| add(condition, None));
             assign.exprs().for_each(|expr| add(expr, Some(assign.var)));
             harmless.extend(blocking.is_empty().then_some((number, position)));
-            pinned.extend(is_pinned(model, rule, assign, &blocking).then_some(assign.var));
+            pinned.extend(pins.has(assign, &blocking).then_some(assign.var));
         }
         uses.extend(pinned.into_iter().map(|var| Use { given: None, options: vec![var.index()] }));
     }

@@ -189,6 +189,7 @@ impl<'a> Simplifier<'a> {
         for other in earlier.filter(|other| other.var == assign.var) {
             if let (Some(own), Some(theirs), Some(stored)) =
                 (&assign.index, &other.index, other.expr())
+                && !matches!((own, theirs), (Expr::Number(a), Expr::Number(b)) if a != b)
             {
                 let apart = Expr::binary(Op::Equal, own.clone(), theirs.clone()).negated();
                 let agree = Expr::binary(variable.equality(), value.clone(), stored.clone());
