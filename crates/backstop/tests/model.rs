@@ -54,6 +54,14 @@ fn a_trace_is_in_the_original_lines_and_variables_with_or_without_reduction() {
 }
 
 #[test]
+fn a_trace_tells_the_control_state_from_a_variable_named_state() {
+    let pds = "global int state(2); (q <a>) q <a> --> p <b> (state' = 3)";
+    let report = object(&on_text("check", "a.pds", pds, "--label b --json"));
+    let last = list(&report, "trace").last().unwrap();
+    assert_eq!(last["values"], json!({"state": 3, "state_": "p"}));
+}
+
+#[test]
 fn files_as_windows_saves_them_give_the_same_answer() {
     let saved = format!("\u{feff}{}", COUNTDOWN.replace('\n', "\r\n").replace("  ", "\t"));
     let [clean, saved] =

@@ -86,6 +86,13 @@ fn names_may_have_any_letters_and_braces_start_comments_in_a_pds_file() {
 }
 
 #[test]
+fn chains_of_and_and_of_or_may_be_of_any_length() {
+    let chain = format!("b{}{}", " | b || b".repeat(20_000), " & b && b".repeat(20_000));
+    assert_errors(&format!("decl b; void main() begin assume({chain}); end"), Boolean);
+    assert_errors(&format!("bool b; init a; a: skip (b{});", " && b".repeat(20_000)), Remopla);
+}
+
+#[test]
 fn what_would_outgrow_the_stack_or_the_memory_is_refused() {
     let each = |count, text: &str| (0..count).map(|at| text.replace('@', &at.to_string())).join("");
     let deep = |open: &str, middle: &str, close: &str| {
@@ -93,11 +100,22 @@ fn what_would_outgrow_the_stack_or_the_memory_is_refused() {
     };
     let wide = format!("struct s {{ {} }};", each(4000, "bool f@;"));
     let (nesting, parts) = ("levels of nesting", "parts in the model");
+    let operators = "operators in one expression";
     for (format, text, wanted) in [
         (Remopla, format!("init a; a: skip {};", deep("(", "true", ")")), nesting),
         (Remopla, format!("int a[2](1); init b; b: {} = 1;", deep("a[", "0", "]")), nesting),
         (Remopla, format!("init a; a: {}", deep("if :: true -> ", "skip;", "fi ")), nesting),
         (Remopla, format!("{} init a;", deep("struct {", "bool b;", "} s;")), nesting),
+        (
+            Remopla,
+            format!("bool b; init a; a: skip (b{});", each(20_000, " ^^ A i (0,0) b")),
+            operators,
+        ),
+        (
+            Boolean,
+            format!("void main() begin assert(T{}); end", each(20_000, " => T | T")),
+            operators,
+        ),
         (Remopla, format!("{wide} {} init a;", each(4000, "struct s v@;")), parts),
         (
             Remopla,

@@ -82,8 +82,11 @@ impl<'a> Parser<'a> {
 
     pub fn constant(&mut self) -> Parsed<i128> {
         let first = self.tokens.peek();
-        self.tokens.start_expression();
-        value_of(&self.integer(0)?).ok_or_else(|| {
+        // The bounds of a quantifier are inside an expression, whose count goes on after them.
+        let operators = std::mem::take(&mut self.tokens.operators);
+        let value = value_of(&self.integer(0)?);
+        self.tokens.operators = operators;
+        value.ok_or_else(|| {
             Diagnostic::mistyped(self.tokens.since(first), "expected a constant")
                 .note("it may not read a variable, divide by zero or need over 127 bits")
                 .into()

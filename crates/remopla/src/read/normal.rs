@@ -19,9 +19,12 @@ pub fn statements(model: &mut Model) {
         let mut rule = model.rules[number].clone();
         free_what_is_primed(model, &mut rule);
         if model.writes_local_and_leaves(&rule) {
-            // The locals are written before their frame is left.
+            // The locals are written before their frame is left. A call stays with its arguments.
             let between = model.add_point(model[rule.from].frame, rule.line);
-            let to = std::mem::replace(&mut rule.to, Target::Step(between));
+            let to = match &mut rule.to {
+                Target::Call { resume, .. } => Target::Step(std::mem::replace(resume, between)),
+                to => std::mem::replace(to, Target::Step(between)),
+            };
             model.add_rule((between, to), Vec::new(), Vec::new(), rule.line);
             rule.assigns.iter().for_each(|assign| model[assign.var].is_result = false);
         }

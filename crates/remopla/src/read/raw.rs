@@ -152,7 +152,11 @@ impl<'a> Parser<'a> {
         let mut assigns = Vec::new();
         if codes.len() > 1 {
             let kind = Kind::Int(codes.len().next_power_of_two().ilog2());
-            let state = model.declare(Variable::scalar("state".to_owned(), kind, Frame::TOP));
+            let mut name = "state".to_owned();
+            while model.variables.iter().any(|variable| variable.name == name) {
+                name.push('_');
+            }
+            let state = model.declare(Variable::scalar(name, kind, Frame::TOP));
             let set = |code| Assign::new(state, Value::Is(Expr::Number(code)));
             for (rule, [before, after]) in model.rules.iter_mut().zip(states) {
                 rule.guard.push(Expr::binary(Op::Equal, Expr::old(state), Expr::Number(before)));

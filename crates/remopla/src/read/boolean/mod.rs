@@ -27,6 +27,8 @@ struct Call<'a> {
     name: Token<'a>,
     arguments: Vec<Chosen>,
     targets: usize,
+    /// The rule after it that only tests `enforce`.
+    test: Option<usize>,
 }
 
 pub struct Reader<'a> {
@@ -170,7 +172,7 @@ impl<'a> Reader<'a> {
         self.tokens.expect("begin")?;
         self.declarations()?;
         if self.tokens.eat("enforce") {
-            self.enforced = Some(self.expression(0)?);
+            self.enforced = Some(self.expression()?);
             self.tokens.expect(";")?;
         }
         if name.text == "main" {
@@ -194,13 +196,17 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(&mut self, call: Call) -> Parsed<()> {
-        let Call { rule, name, arguments, targets } = call;
+        let Call { rule, name, arguments, targets, test } = call;
         let callee = self.functions.get(name.text).ok_or_else(|| {
             Diagnostic::unknown(name.span, "function", name.text, self.functions.keys().copied())
         })?;
         check_count(name, "arguments", callee.parameters, arguments.len())?;
         if targets > 0 {
             check_count(name, "results", callee.results, targets)?;
+        }
+        // As in Moped, `enforce` is tested where results are taken, even if they are dropped.
+        if let Some(test) = test.filter(|_| callee.results == 0) {
+            self.model.rules[test].guard.clear();
         }
         let module = &self.model[callee.frame];
         let (guard, mut assigns) = assign(&module.locals, Time::Callee, arguments);
@@ -384,7 +390,13 @@ impl<'a> Reader<'a> {
         let values = if self.tokens.is_name_before("(") {
             let (name, arguments) = (self.tokens.take(), self.parenthesised(Self::chosen)?);
             let rule = self.go_on(from, Vec::new(), Vec::new(), first.line);
-            self.calls.push(Call { rule, name, arguments, targets: targets.len() });
+            let mut test = None;
+            if targets.is_empty() && self.enforced.is_some() {
+                let resume = self.arrive();
+                self.model[resume].line = first.line;
+                test = Some(self.step(resume, Default::default(), first.line)?);
+            }
+            self.calls.push(Call { rule, name, arguments, targets: targets.len(), test });
             if targets.is_empty() {
                 return Ok(());
             }

@@ -3,6 +3,7 @@
 use super::Reader;
 use crate::read::Parsed;
 use crate::read::lexer::Class;
+use crate::read::lists::Lists;
 use crate::{Assign, Expr, Op, Time, Value, Var};
 use source::Diagnostic;
 
@@ -41,36 +42,45 @@ impl Reader<'_> {
     /// A condition in parentheses. A `*` gives none.
     pub fn decider(&mut self) -> Parsed<Option<Expr>> {
         self.tokens.expect("(")?;
-        self.tokens.start_expression();
         let is_free = self.tokens.eat("*") || self.tokens.eat("?");
-        let condition = if is_free { None } else { Some(self.expression(0)?) };
+        let condition = if is_free { None } else { Some(self.expression()?) };
         self.tokens.expect(")")?;
         Ok(condition)
     }
 
     pub fn chosen(&mut self) -> Parsed<Chosen> {
-        self.tokens.start_expression();
         if self.tokens.eat("*") || self.tokens.eat("?") {
             return Ok(Chosen::Between(Expr::Truth(false), Expr::Truth(false)));
         } else if !self.tokens.eat("schoose") {
-            return Ok(Chosen::Is(self.expression(0)?));
+            return Ok(Chosen::Is(self.expression()?));
         }
         self.tokens.expect("[")?;
-        let yes = self.expression(0)?;
+        let yes = self.expression()?;
         self.tokens.expect(",")?;
-        let no = self.expression(0)?;
+        let no = self.expression()?;
         self.tokens.expect("]")?;
         Ok(Chosen::Between(yes, no))
     }
 
-    pub fn expression(&mut self, loosest: u8) -> Parsed<Expr> {
+    pub fn expression(&mut self) -> Parsed<Expr> {
+        self.tokens.start_expression();
+        self.binary(0)
+    }
+
+    fn binary(&mut self, loosest: u8) -> Parsed<Expr> {
+        let operators = self.tokens.operators;
         let mut left = self.operand()?;
         while let Some((op, binding)) = operator(self.tokens.peek().text)
             && binding > loosest
         {
-            left = if self.tokens.is("=>") { left.negated() } else { left };
-            self.tokens.operator()?;
-            left = Expr::binary(op, left, self.expression(binding)?);
+            let implies = self.tokens.is("=>");
+            left = if matches!(op, Op::And | Op::Or) && !implies {
+                let is_symbol = |text: &str| operator(text) == Some((op, binding));
+                self.chain((left, operators), op, is_symbol, |reader| reader.binary(binding))?
+            } else {
+                self.tokens.operator()?;
+                Expr::binary(op, if implies { left.negated() } else { left }, self.binary(binding)?)
+            };
         }
         Ok(left)
     }
@@ -85,7 +95,7 @@ impl Reader<'_> {
                 Expr::read(self.variable()?, Time::New, None)
             }
             _ if self.tokens.eat("(") => {
-                let inner = self.expression(0)?;
+                let inner = self.binary(0)?;
                 self.tokens.expect(")")?;
                 inner
             }
