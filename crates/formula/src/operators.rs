@@ -303,7 +303,7 @@ impl Elaborator<'_> {
             }
             ("undefined", [width]) => {
                 let fresh = self.definitions.undefined_values.fetch_add(1, Ordering::Relaxed);
-                Bits::leaf(Leaf::Undefined(fresh), self.to_width(width.clone(), 1, MAX_BITS)?)
+                Bits::leaf(Leaf::Undefined(fresh, 0), self.to_width(width.clone(), 1, MAX_BITS)?)
             }
             _ => {
                 return Err(Diagnostic::mistyped(

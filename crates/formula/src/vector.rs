@@ -20,8 +20,9 @@ pub enum Leaf {
     Pc,
     /// The address of the next instruction.
     NextPc,
-    /// Any bits at all. Uses with different numbers are unrelated.
-    Undefined(u32),
+    /// Any bits at all. Uses are unrelated if they differ in their number, or in where their form
+    /// stands in a statement, which is 0 until that is known.
+    Undefined(u32, usize),
 }
 
 /// A run-time expression.

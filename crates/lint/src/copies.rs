@@ -255,9 +255,8 @@ impl<'a> Text<'a> {
             .zip(contents)
             .for_each(|(&register, &content)| state.registers[register] = content);
         let terms = &mut self.terms;
-        let printed = ints
-            .iter()
-            .map(|int| Ok(IntEncoder::new(terms, &self.numbers, &[]).value(int)?.bits(terms, 64)));
+        let printed =
+            ints.iter().map(|int| Ok(IntEncoder::new(terms, &self.numbers, &[]).value(int)?.term));
         let printed = printed.collect::<Result<Vec<_>, TooWide>>()?;
         let (accepted, value) = state.operand(machine, terms, &operand, &printed);
         let width = self.contract.denoted_width(machine.layout);

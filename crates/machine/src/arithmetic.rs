@@ -41,6 +41,25 @@ fn constant(value: u64) -> Bits {
     Bits { width: 64, kind: BitsKind::Constant(value.into()) }
 }
 
+/// Whether the unknown number with this index is printed with a `-`.
+fn is_negative(index: usize) -> Bits {
+    Bits::number(Int::Number(index), 65).extract(64, 1)
+}
+
+/// If an unknown number can be printed as `literal` from `token` on: when it is, and in how many
+/// tokens.
+pub(crate) fn printed_as(token: Token, literal: &str) -> Option<(Bits, usize)> {
+    let exact = |index| Bits::number(Int::Number(index), 65);
+    let (number, length) = match token.kind {
+        Kind::Sign(index) if literal == "-" => return Some((is_negative(index), 1)),
+        Kind::Sign(index) => (exact(index), 2),
+        Kind::Magnitude(index) => (exact(index).unary(Unary::Neg), 1),
+        Kind::Word | Kind::Digits | Kind::Mark => return None,
+    };
+    let value = literal.parse::<u64>().ok().filter(|value| value.to_string() == literal)?;
+    Some((number.binary(Binary::Eq, Bits::number(Int::literal(value), 65)), length))
+}
+
 fn binary(op: Binary, left: Bits, right: Bits) -> Bits {
     match (&left.kind, &right.kind) {
         (BitsKind::Constant(a), BitsKind::Constant(b)) => Bits {
@@ -82,6 +101,13 @@ impl Reader<'_> {
         Some(left)
     }
 
+    /// Requires that the expression end here, as it would not before a number with a `-`.
+    pub fn end(&mut self) {
+        if let Some(Token { kind: Kind::Sign(index), .. }) = self.tokens.get(self.position) {
+            self.requires.push(is_negative(*index).unary(Unary::Not));
+        }
+    }
+
     /// Requires that the object file have room for the number added to a symbol.
     pub fn limit_offset(&mut self, offset: Bits) {
         let width = self.machine.symbol_offset_width;
@@ -108,6 +134,7 @@ impl Reader<'_> {
     fn primary(&mut self) -> Option<Expression> {
         let token = *self.tokens.get(self.position)?;
         self.position += 1;
+        let unknown = |index| Bits::number(Int::Number(index), 64);
         let (value, relocatable) = match (token.kind, token.text) {
             (Kind::Mark, "(") => return self.expression(0).filter(|_| self.eat(")")),
             (Kind::Mark, "+") => return self.primary(),
@@ -123,6 +150,12 @@ impl Reader<'_> {
                 )
             }
             (Kind::Mark, _) => return None,
+            (Kind::Sign(index), _) => {
+                self.position += 1;
+                (unknown(index), false)
+            }
+            // The form has taken its sign.
+            (Kind::Magnitude(index), _) => (unknown(index).unary(Unary::Neg), false),
             (Kind::Digits, digits) => (constant(number(digits)?), false),
             (Kind::Word, word)
                 if word.starts_with('%') || self.machine.register_written(word).is_some() =>
@@ -131,8 +164,10 @@ impl Reader<'_> {
             }
             (Kind::Word, word) => match (self.atom)(word) {
                 Some(Atom::Address(address)) => (constant(address), true),
-                Some(Atom::Number(index)) => (Bits::number(Int::Number(index), 64), false),
-                Some(Atom::Symbol(index)) => (Bits::number(Int::Number(index), 64), true),
+                Some(Atom::Number(_)) => {
+                    unreachable!("an unknown number has tokens of its own")
+                }
+                Some(Atom::Symbol(index)) => (unknown(index), true),
                 None => {
                     self.outside = Some(self.position - 1);
                     (constant(0), true)

@@ -6,7 +6,7 @@
 use crate::Machine;
 use crate::line::Line;
 use crate::model::{Hole, Role};
-use crate::tokens::{Token, tokenize};
+use crate::tokens::{Token, split_unknowns, tokenize};
 use formula::Bits;
 use smallvec::SmallVec;
 
@@ -40,7 +40,13 @@ pub(crate) enum Argument {
 #[derive(Clone, Debug)]
 pub(crate) struct Reading {
     pub form: usize,
+    /// Where it stands among its statement's tokens.
+    pub position: usize,
     pub arguments: SmallVec<[Argument; 3]>,
+    /// What must be true for unknown numbers to be printed as the form spells them.
+    pub requires: Vec<Bits>,
+    /// What must be 1 for an instruction to run.
+    pub prefix: Option<Box<Argument>>,
     /// Why it cannot be judged, if it cannot.
     pub unsupported: Option<String>,
 }
@@ -52,8 +58,6 @@ pub struct Instruction {
     pub line: usize,
     /// The assembler takes the first whose numbers are in range.
     pub(crate) readings: Vec<Reading>,
-    /// What must be 1 for it to run.
-    pub(crate) prefix: Option<Box<Argument>>,
 }
 
 /// Parsed straight-line code, whose local jumps all go forward.
@@ -142,6 +146,7 @@ impl Machine {
                     return Err(AssemblyError { line, message, malformed: false });
                 }
                 if start < tokens.len() {
+                    split_unknowns(&mut tokens, start, atom);
                     statements.push((line, start..tokens.len()));
                 }
             }
@@ -150,10 +155,9 @@ impl Machine {
         let mut unsupported = None;
         for (index, (line, range)) in statements.into_iter().enumerate() {
             let (tokens, locals) = (&tokens[range], &locals[..]);
-            let mut statement = Line { machine: self, tokens, atom, locals, index, lenient };
-            let prefix = statement.take_prefix();
-            match statement.instruction() {
-                Ok(readings) => assembly.instructions.push(Instruction { line, readings, prefix }),
+            let statement = Line { machine: self, tokens, atom, locals, index, lenient };
+            match statement.readings() {
+                Ok(readings) => assembly.instructions.push(Instruction { line, readings }),
                 Err((message, true)) if unsupported.is_none() => {
                     return Err(AssemblyError { line, message, malformed: true });
                 }
@@ -170,6 +174,7 @@ impl Machine {
     pub fn operand(&self, text: &str, atom: &dyn Fn(&str) -> Option<Atom>) -> Option<Operand> {
         let mut tokens = Vec::new();
         tokenize(text, &mut tokens);
+        split_unknowns(&mut tokens, 0, atom);
         let line =
             Line { machine: self, tokens: &tokens, atom, locals: &[], index: 0, lenient: false };
         let whole = |holes: &mut dyn Iterator<Item = Hole>, width| {
@@ -199,8 +204,12 @@ impl Machine {
                 whole(holes, pointer_width)
             })
             .or_else(|| {
-                kinds(Role::Immediate)
-                    .find_map(|(index, it)| single(Hole::Operand(index), it.width))
+                // The first kind that fits may take only some values of an unknown number.
+                let mut fitting = kinds(Role::Immediate)
+                    .filter_map(|(index, it)| single(Hole::Operand(index), it.width));
+                let Operand { mut readings, width } = fitting.next()?;
+                readings.extend(fitting.filter(|it| it.width >= width).flat_map(|it| it.readings));
+                Some(Operand { readings, width })
             })
     }
 }

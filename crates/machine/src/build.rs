@@ -55,6 +55,7 @@ impl Machine {
         if items.iter().any(|item| matches!(item, Item::UpperCase)) {
             machine.spellings.iter_mut().for_each(Spelling::accept_upper_case);
         }
+        machine.index_words();
         let mut effects: Vec<&EffectSyntax> = Vec::new();
         for item in &items {
             let scope = Scope { elaborator: machine.elaborator(&definitions), effects: &effects };
@@ -93,6 +94,7 @@ impl Machine {
             symbol_offset_width: 64,
             undescribed: Vec::new(),
             spellings: vec![Spelling::default()],
+            words: Default::default(),
             forms: Vec::new(),
             operands: Vec::new(),
             mnemonics: Default::default(),
@@ -190,6 +192,16 @@ impl Machine {
             _ => {}
         }
         Ok(())
+    }
+
+    fn index_words(&mut self) {
+        for (word, &register) in self.spellings.iter().flat_map(|spelling| &spelling.accepted) {
+            self.words.entry(word.to_ascii_lowercase()).or_default().extend([register]);
+        }
+        // Registers that share a word are bound to each other, as the halves of a pair are.
+        let shared = self.words.values().filter(|registers| registers.len() > 1);
+        let shared = shared.fold(RegisterSet::default(), |all, &registers| all | registers);
+        self.distinctions.extend(shared.iter().map(RegisterSet::only));
     }
 
     fn add_conflict(&mut self, sides: [&[Spelled]; 2]) -> Result<()> {

@@ -3,7 +3,7 @@
 //! Every expression in an instruction sees the state before it; its effects then happen together.
 
 use crate::Machine;
-use crate::assembler::{Argument, Instruction, Reading};
+use crate::assembler::{Argument, Reading};
 use crate::model::{Meaning, Statement, Target};
 use bits::Binary;
 use formula::{Bits, BitsKind, Domain, Inputs, Int, Leaf};
@@ -15,8 +15,8 @@ pub(crate) trait State<D: Domain> {
     fn load(&mut self, domain: &mut D, address: D::Word, bytes: u32, guard: D::Word) -> D::Word;
     /// The program counter, or bits that the machine leaves undefined.
     fn arbitrary(&mut self, domain: &mut D, leaf: Leaf, width: u32) -> D::Word;
-    /// The low 64 bits of an unknown number in the text.
-    fn unknown(&mut self, index: usize) -> D::Word;
+    /// The low `width` bits of an unknown number in the text.
+    fn unknown(&mut self, domain: &mut D, index: usize, width: u32) -> D::Word;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,8 @@ pub(crate) struct Evaluator<'a, D: Domain, S> {
     state: &'a mut S,
     effects: &'a mut Effects<D::Word>,
     arguments: &'a [Argument],
+    /// Where the reading stands in its statement.
+    position: usize,
     /// The values that `let` computed, which are the inputs after the arguments.
     computed: SmallVec<[D::Word; 8]>,
     notes_reads: bool,
@@ -61,8 +63,8 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
         effects: &'a mut Effects<D::Word>,
         guard: D::Word,
     ) -> Self {
-        let computed = SmallVec::new();
-        Evaluator { machine, state, effects, arguments: &[], computed, notes_reads: false, guard }
+        let (arguments, position, computed, notes_reads) = Default::default();
+        Evaluator { machine, state, effects, arguments, position, computed, notes_reads, guard }
     }
 
     fn inside<'b>(&'b mut self, reading: &'b Reading) -> Evaluator<'b, D, S> {
@@ -71,6 +73,7 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
             state: self.state,
             effects: self.effects,
             arguments: &reading.arguments,
+            position: reading.position,
             computed: SmallVec::new(),
             notes_reads: self.notes_reads,
             guard: self.guard,
@@ -103,39 +106,42 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
 
     /// Whether the assembler takes `argument`.
     pub fn accepts_argument(&mut self, domain: &mut D, argument: &Argument) -> D::Word {
-        let mut all = domain.constant(1, 1);
         match argument {
-            Argument::Operand(reading) => return self.accepts(domain, reading),
-            Argument::Value(_, requires) => {
-                for required in requires {
-                    let met = self.value(domain, required);
-                    all = domain.binary(Binary::And, 1, all, met);
-                }
-            }
-            Argument::Register(_) | Argument::Local(_) => {}
+            Argument::Operand(reading) => self.accepts(domain, reading),
+            Argument::Value(_, requires) => self.all_hold(domain, requires),
+            Argument::Register(_) | Argument::Local(_) => domain.constant(1, 1),
+        }
+    }
+
+    fn all_hold(&mut self, domain: &mut D, conditions: &[Bits]) -> D::Word {
+        let mut all = domain.constant(1, 1);
+        for condition in conditions {
+            let met = self.value(domain, condition);
+            all = domain.binary(Binary::And, 1, all, met);
         }
         all
     }
 
     /// Whether the assembler takes `reading`.
     pub fn accepts(&mut self, domain: &mut D, reading: &Reading) -> D::Word {
-        let mut all = match &self.machine.forms[reading.form].accepts {
-            Some(accepts) => self.inside(reading).value(domain, accepts),
-            None => domain.constant(1, 1),
-        };
-        for argument in &reading.arguments {
+        let mut all = self.all_hold(domain, &reading.requires);
+        if let Some(accepts) = &self.machine.forms[reading.form].accepts {
+            let met = self.inside(reading).value(domain, accepts);
+            all = domain.binary(Binary::And, 1, all, met);
+        }
+        for argument in reading.arguments.iter().chain(reading.prefix.as_deref()) {
             let accepted = self.accepts_argument(domain, argument);
             all = domain.binary(Binary::And, 1, all, accepted);
         }
         all
     }
 
-    /// Adds the effects of `instruction`, read as `reading`.
-    pub fn effects(&mut self, domain: &mut D, instruction: &Instruction, reading: &Reading) {
+    /// Adds the effects of the instruction that is read as `reading`.
+    pub fn effects(&mut self, domain: &mut D, reading: &Reading) {
         let form = &self.machine.forms[reading.form];
         let Meaning::Effect(statements) = &form.meaning else { return };
         self.notes_reads = self.machine.has_groups && !form.bypasses;
-        if let Some(prefix) = &instruction.prefix {
+        if let Some(prefix) = &reading.prefix {
             let runs = self.argument(domain, prefix, 1);
             self.guard = domain.narrow(self.guard, runs, true);
         }
@@ -226,13 +232,17 @@ impl<D: Domain, S: State<D>> Inputs<D> for Evaluator<'_, D, S> {
                 None => self.computed[input - self.arguments.len()],
             },
             Leaf::Register(register) => self.read(register),
+            // One operand form may stand twice in an instruction.
+            Leaf::Undefined(number, _) => {
+                self.state.arbitrary(domain, Leaf::Undefined(number, self.position), width)
+            }
             _ => self.state.arbitrary(domain, leaf, width),
         }
     }
 
     fn number(&mut self, domain: &mut D, int: &Int, width: u32) -> D::Word {
         if let Int::Number(index) = int {
-            return self.state.unknown(*index);
+            return self.state.unknown(domain, *index, width);
         }
         // A description's own numbers depend on nothing but which holes hold one register.
         let registers: Vec<_> = (0..self.arguments.len())

@@ -118,7 +118,7 @@ impl State<Concrete> for View<'_> {
         low_bits((self.arbitrary)(self.index, leaf), width)
     }
 
-    fn unknown(&mut self, _: usize) -> u128 {
+    fn unknown(&mut self, _: &mut Concrete, _: usize, _: u32) -> u128 {
         unreachable!("code that is run has no unknown numbers")
     }
 }
@@ -159,12 +159,7 @@ impl Processor {
         while let Some(reading) = chosen.get(index) {
             effects.clear();
             let state = &mut View { processor: self, layout, index, arbitrary, trace };
-            let instruction = &code.instructions[index];
-            Evaluator::new(machine, state, &mut effects, 1).effects(
-                &mut Concrete,
-                instruction,
-                reading,
-            );
+            Evaluator::new(machine, state, &mut effects, 1).effects(&mut Concrete, reading);
             if machine.has_groups {
                 let hazards = group.step(&mut Concrete, &effects);
                 trace.unstopped = hazards.first().map(|(_, register)| *register);

@@ -182,7 +182,11 @@ impl Machine {
                 Kind::Mark if !self.marks.contains(token.text) => {
                     self.marks.insert(token.text.to_owned());
                 }
-                _ => form.named.extend(self.register_written(token.text).map(|found| found.0)),
+                Kind::Word => {
+                    let named = self.words.get(&token.text.to_ascii_lowercase());
+                    form.named = form.named | named.copied().unwrap_or_default();
+                }
+                _ => {}
             }
         }
         form.text.push_str(&text);

@@ -1,6 +1,6 @@
 //! Every way of reading one statement of assembly as a description's forms.
 
-use crate::arithmetic::Reader;
+use crate::arithmetic::{Reader, printed_as};
 use crate::assembler::{Argument, Reading};
 use crate::model::{Element, Hole, Meaning};
 use crate::tokens::{Kind, Token};
@@ -21,17 +21,28 @@ pub(crate) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn take_prefix(&mut self) -> Option<Box<Argument>> {
-        let kind = self.machine.prefix()?;
-        let mut found = None;
-        self.fill(Hole::Operand(kind), 0, &mut |argument, end, _| {
-            if found.is_none() && end < self.tokens.len() {
-                found = Some((argument, end));
-            }
+    /// The readings of the whole statement. The error says whether it is malformed.
+    pub fn readings(&self) -> Result<Vec<Reading>, (String, bool)> {
+        let (mut prefixes, mut start, mut unsupported) = (Vec::new(), None, None);
+        if let Some(kind) = self.machine.prefix() {
+            self.fill(Hole::Operand(kind), 0, &mut |prefix, end, reason| {
+                if end < self.tokens.len() && *start.get_or_insert(end) == end {
+                    prefixes.push(Box::new(prefix));
+                    unsupported = unsupported.take().or(reason);
+                }
+            });
+        }
+        let readings = self.instruction(start.unwrap_or(0))?;
+        if let Some(reason) = unsupported {
+            return Err((reason, false));
+        }
+        if prefixes.is_empty() {
+            return Ok(readings);
+        }
+        let pairs = prefixes.iter().flat_map(|prefix| {
+            readings.iter().map(|each| Reading { prefix: Some(prefix.clone()), ..each.clone() })
         });
-        let (argument, end) = found?;
-        self.tokens = &self.tokens[end..];
-        Some(Box::new(argument))
+        Ok(pairs.collect())
     }
 
     fn conflict(&self) -> Option<String> {
@@ -42,13 +53,13 @@ impl Line<'_> {
         })
     }
 
-    /// The error says whether the line is malformed.
-    pub fn instruction(&self) -> Result<Vec<Reading>, (String, bool)> {
-        let mnemonic = self.tokens[0].text;
+    /// The readings of what follows the prefix, which ends at `start`.
+    fn instruction(&self, start: usize) -> Result<Vec<Reading>, (String, bool)> {
+        let mnemonic = self.tokens[start].text;
         let forms = self.machine.forms_of(mnemonic);
         let mut readings = Vec::new();
         for &form in forms {
-            self.read(form, 1, 1, &mut |reading, end| {
+            self.read(form, 1, start + 1, &mut |reading, end| {
                 if end == self.tokens.len() {
                     readings.push(reading);
                 }
@@ -63,7 +74,7 @@ impl Line<'_> {
         if mnemonic.starts_with('.') {
             return Err((format!("it uses the directive `{mnemonic}`"), false));
         }
-        let words = || self.tokens.iter().map(|token| token.text);
+        let words = || self.tokens[start..].iter().map(|token| token.text);
         let is_unread = |word: &&str| {
             (matches!(*word, "'" | "!" | "<" | ">" | "=") && !self.machine.marks.contains(*word))
                 || ((self.atom)(word).is_none()
@@ -122,7 +133,14 @@ impl Line<'_> {
         if !self.lenient && matches!(self.machine.forms[form].meaning, Meaning::Excused) {
             return;
         }
-        let reading = Reading { form, arguments: SmallVec::new(), unsupported: None };
+        let reading = Reading {
+            form,
+            position,
+            arguments: SmallVec::new(),
+            requires: Vec::new(),
+            prefix: None,
+            unsupported: None,
+        };
         self.read_on(reading, &self.machine.forms[form].elements[element..], position, found);
     }
 
@@ -135,12 +153,14 @@ impl Line<'_> {
     ) {
         for (index, element) in elements.iter().enumerate() {
             match element {
-                Element::Literal(text)
-                    if self
-                        .tokens
-                        .get(position)
-                        .is_some_and(|token| token.text.eq_ignore_ascii_case(text)) => {}
-                Element::Literal(_) => return,
+                Element::Literal(text) => {
+                    let Some(&token) = self.tokens.get(position) else { return };
+                    if !token.text.eq_ignore_ascii_case(text) {
+                        let Some((condition, length)) = printed_as(token, text) else { return };
+                        reading.requires.push(condition);
+                        position += length - 1;
+                    }
+                }
                 Element::Hole(Hole::Register { class, spelling }) => {
                     let Some(register) = self.register(*class, *spelling, position) else { return };
                     reading.arguments.push(Argument::Register(register));
@@ -207,6 +227,7 @@ impl Line<'_> {
                     .expression(0)
                     .filter(|expression| expression.offset.is_some() == wants_symbol)
                 {
+                    reader.end();
                     if let (Hole::Symbol { far: false }, Some(offset)) = (hole, expression.offset) {
                         reader.limit_offset(offset);
                     }

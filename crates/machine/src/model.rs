@@ -181,6 +181,8 @@ pub struct Machine {
     /// Mnemonics and relocations that the assembler has and the description leaves out.
     pub(crate) undescribed: Vec<String>,
     pub(crate) spellings: Vec<Spelling>,
+    /// The registers that each word stands for in any spelling, by the word in lower case.
+    pub(crate) words: FxHashMap<String, RegisterSet>,
     pub(crate) forms: Vec<Form>,
     pub(crate) operands: Vec<OperandKind>,
     /// The forms of each instruction, by its first token in lower case.

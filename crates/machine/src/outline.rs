@@ -4,7 +4,7 @@ use crate::assembler::Instruction;
 use crate::effects::{Effects, Evaluator, State};
 use crate::model::{Hole, Meaning, Role};
 use crate::{Atom, Machine};
-use formula::{BitsKind, Concrete, Leaf};
+use formula::{BitsKind, Concrete, Domain, Leaf};
 use source::Span;
 
 /// One syntax of an instruction or an operand.
@@ -38,8 +38,8 @@ impl State<Concrete> for Numbers<'_> {
         0
     }
 
-    fn unknown(&mut self, index: usize) -> u128 {
-        self.0[index].into()
+    fn unknown(&mut self, domain: &mut Concrete, index: usize, width: u32) -> u128 {
+        domain.resize(self.0[index].into(), 64, width, true)
     }
 }
 

@@ -113,8 +113,8 @@ impl State<Terms> for Execution {
         term
     }
 
-    fn unknown(&mut self, index: usize) -> Term {
-        self.unknowns[index]
+    fn unknown(&mut self, terms: &mut Terms, index: usize, width: u32) -> Term {
+        terms.resize(self.unknowns[index], width, true)
     }
 }
 
@@ -134,7 +134,7 @@ impl Execution {
         }
     }
 
-    /// Runs `code`, given the low 64 bits of its unknown numbers. Gives whether it reaches its end.
+    /// Runs `code`, given its unknown numbers as signed terms. Gives whether it reaches its end.
     pub fn run(
         &mut self,
         machine: &Machine,
@@ -158,7 +158,7 @@ impl Execution {
                 let last = number + 1 == instruction.readings.len();
                 let chosen = if last { none_before } else { terms.and(none_before, accepted) };
                 evaluator.guard = terms.and(reached[index], chosen);
-                evaluator.effects(terms, instruction, reading);
+                evaluator.effects(terms, reading);
                 assembles = terms.or(assembles, accepted);
             }
             self.assembles.push(assembles);
@@ -208,6 +208,7 @@ impl Execution {
         for reading in operand.readings.iter().rev() {
             let accepted = evaluator.accepts_argument(terms, reading);
             let own = evaluator.argument(terms, reading, operand.width);
+            let own = terms.extract(own, 0, operand.width);
             any = terms.or(any, accepted);
             value = Some(value.map_or(own, |later| terms.ite(accepted, own, later)));
         }

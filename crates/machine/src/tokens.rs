@@ -1,5 +1,7 @@
 //! The tokens of GNU assembly.
 
+use crate::Atom;
+
 /// Marks the name of a number that is not known yet. No rule's own text can hold it.
 pub const UNKNOWN_MARK: char = '\u{1}';
 
@@ -13,6 +15,10 @@ pub(crate) enum Kind {
     /// A number or a local label.
     Digits,
     Mark,
+    /// The `-` that the unknown number with this index starts with, if it is negative.
+    Sign(usize),
+    /// The digits of that number, which always follow its sign.
+    Magnitude(usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,5 +76,21 @@ pub(crate) fn tokenize<'a>(text: &'a str, tokens: &mut Vec<Token<'a>>) {
         };
         tokens.push(Token { kind, text: &rest[..length] });
         rest = rest[length..].trim_ascii_start();
+    }
+}
+
+/// Makes two tokens of each unknown number from `start` on, since a form may spell either.
+pub(crate) fn split_unknowns(
+    tokens: &mut Vec<Token>,
+    start: usize,
+    atom: &dyn Fn(&str) -> Option<Atom>,
+) {
+    for position in (start..tokens.len()).rev() {
+        if let Token { kind: Kind::Word, text } = tokens[position]
+            && let Some(Atom::Number(index)) = atom(text)
+        {
+            tokens[position].kind = Kind::Magnitude(index);
+            tokens.insert(position, Token { kind: Kind::Sign(index), text });
+        }
     }
 }

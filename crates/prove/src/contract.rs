@@ -116,7 +116,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// The 64 bits that the assembler reads for each of `ints`. What that needs is added to `needs`.
+/// The number that the assembler reads for each of `ints`. What that needs is added to `needs`.
 pub(crate) fn printed(
     terms: &mut Terms,
     ints: &[Int],
@@ -128,7 +128,7 @@ pub(crate) fn printed(
     needs.push(encoder.defined);
     let most = bits::I256::from(u64::MAX);
     needs.extend(numbers.iter().map(|number| number.within(terms, -most, most)));
-    Ok(numbers.into_iter().map(|number| number.bits(terms, 64)).collect())
+    Ok(numbers.into_iter().map(|number| number.term).collect())
 }
 
 impl Inputs<Terms> for Fields<'_> {

@@ -326,7 +326,7 @@ impl<'a> Reader<'a> {
         if bits.contains(&|kind| {
             matches!(
                 kind,
-                BitsKind::Load(_) | BitsKind::Leaf(Leaf::Pc | Leaf::NextPc | Leaf::Undefined(_))
+                BitsKind::Load(_) | BitsKind::Leaf(Leaf::Pc | Leaf::NextPc | Leaf::Undefined(..))
             )
         }) {
             let error = Diagnostic::mistyped(

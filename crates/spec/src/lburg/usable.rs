@@ -116,7 +116,7 @@ fn assembles(
         );
     let mut encoder = IntEncoder::new(terms, numbers, &registers);
     let values = unknowns.iter().map(|int| encoder.value(int).ok()).collect::<Option<Vec<_>>>()?;
-    let values: Vec<_> = values.into_iter().map(|value| value.bits(terms, 64)).collect();
+    let values: Vec<_> = values.into_iter().map(|value| value.term).collect();
     let state = machine
         .registers
         .iter()
