@@ -148,13 +148,13 @@ impl Reader<'_> {
         }
     }
 
-    /// A fragment that adds to its own text has shapes without end.
+    /// A fragment that adds to its own text has shapes without end. One that only passes its text
+    /// on has trees without end.
     fn find_endless_fragments(&mut self) {
         for index in 0..self.rules.len() {
             let rule = &self.rules[index];
-            if !rule.is_fragment()
-                || matches!(rule.template.parts().collect_vec()[..], [Part::Operand(_)])
-            {
+            let passes_on = matches!(rule.template.parts().collect_vec()[..], [Part::Operand(_)]);
+            if !rule.is_fragment() || passes_on && rule.syntax.pattern.operands.is_empty() {
                 continue;
             }
             let mut reached = rule.uses.clone();
@@ -176,7 +176,12 @@ impl Reader<'_> {
             if rule.standing == Standing::Whole
                 && rule.left.is_some_and(|left| reached.contains(&left))
             {
-                self.rules[index].standing = Standing::Opaque("it splices its own text".into());
+                let rule = &mut self.rules[index];
+                if passes_on {
+                    rule.nests = true;
+                } else {
+                    rule.standing = Standing::Opaque("it splices its own text".into());
+                }
             }
         }
     }

@@ -16,9 +16,10 @@ impl Reader<'_> {
     /// Finds every shape, and every fragment that has no meaning by itself.
     pub(super) fn add_fragment_contracts(&mut self) {
         let mut known = None;
-        while known.replace((self.spec.contracts.len(), self.inlined.len()))
-            != Some((self.spec.contracts.len(), self.inlined.len()))
-        {
+        let found = |reader: &Self| {
+            (reader.spec.contracts.len(), reader.inlined.len(), reader.shuffled.len())
+        };
+        while known.replace(found(self)) != Some(found(self)) {
             for index in 0..self.rules.len() {
                 let rule = &self.rules[index];
                 if rule.is_fragment()
@@ -53,6 +54,12 @@ impl Reader<'_> {
         } else {
             self.intern(shape)?
         };
+        let (slots, operands) = (0..matched.instance.registers.len(), &matched.instance.operands);
+        if !slots.eq(result.registers.iter().copied())
+            || operands.iter().any(|operand| self.shuffled.contains(&operand.contract))
+        {
+            self.shuffled.insert(result.contract);
+        }
         Ok(Some(Instance { result: Some(result), ..matched.instance }))
     }
 
@@ -141,12 +148,13 @@ impl Reader<'_> {
             numbers,
             span: rule.syntax.template.span,
         };
-        if let ([Piece::Register(..)], false) = (text, in_memory) {
+        if let (&[Piece::Register(_, spelling)], false) = (text, in_memory) {
             contract.meaning = Meaning::Holds(Contract::low_bits_hold(
                 self.types.register_width,
                 ty.width(self.types.layout),
             ));
-            return Some((contract, result));
+            // A register's contract is printed as its own type is, not as the operand's.
+            return (spelling == self.spelling_of(ty)).then_some((contract, result));
         }
         let named = contract.named_registers(&self.spec.machine);
         let stands_for_more = match (root, text) {

@@ -43,6 +43,8 @@ struct Written<'a> {
     lacks_code: bool,
     /// The only types at which it is used, if notes say so.
     only: Option<Vec<Type>>,
+    /// Whether it passes a text on through an operator, and can do so again and again.
+    nests: bool,
 }
 
 impl Written<'_> {
@@ -63,6 +65,8 @@ struct Reader<'a> {
     variables: FxHashMap<Type, ContractId>,
     /// The fragments that are unfolded into their users.
     inlined: FxHashSet<usize>,
+    /// The shapes whose fields may not be their trees' registers, each once and from left to right.
+    shuffled: FxHashSet<ContractId>,
     spelling: Spelling,
     /// Whether an object's offset from the frame's register is `%a+%F`, and not `%a`.
     adds_frame_size: bool,
@@ -120,6 +124,7 @@ pub(crate) fn unfold(
         shapes: FxHashMap::default(),
         variables: FxHashMap::default(),
         inlined: FxHashSet::default(),
+        shuffled: FxHashSet::default(),
         spelling: Spelling::Name(0),
         adds_frame_size: false,
     };
@@ -219,6 +224,9 @@ impl<'a> Reader<'a> {
             _ if template.has_rare_escape => Standing::Opaque(
                 "its template has a C escape other than `\\n`, `\\r` and `\\t`".into(),
             ),
+            _ if template.is_two_address && !template.is_instruction => {
+                Standing::Opaque("it has a `?`, and is no instruction".into())
+            }
             _ => Standing::Whole,
         };
         let left = self.nonterminals.get(syntax.left.text.as_str()).copied();
@@ -237,6 +245,7 @@ impl<'a> Reader<'a> {
             name,
             lacks_code,
             only: remark.only.clone(),
+            nests: false,
             syntax,
             left,
             uses,
@@ -350,13 +359,18 @@ impl<'a> Reader<'a> {
             return None;
         }
         seen.push(nonterminal);
+        let rules = self.rules.iter().enumerate();
         let mut fragments =
-            self.rules.iter().filter(|rule| rule.left == Some(nonterminal) && rule.is_fragment());
-        fragments.find_map(|rule| match &rule.standing {
+            rules.filter(|(_, rule)| rule.left == Some(nonterminal) && rule.is_fragment());
+        let is_foreign =
+            |root: &str| self.terminals.contains_key(root) && self.types.is_foreign_value(root);
+        fragments.find_map(|(index, rule)| match &rule.standing {
+            // It is unfolded into its users only once.
+            _ if rule.nests && self.inlined.contains(&index) => Some(rule.name.clone()),
             Standing::Whole => {
                 rule.uses.iter().find_map(|&used| self.unjudged_fragment(used, seen))
             }
-            _ if self.types.is_foreign_value(&rule.syntax.pattern.name.text) => None,
+            _ if is_foreign(&rule.syntax.pattern.name.text) => None,
             _ => Some(rule.name.clone()),
         })
     }

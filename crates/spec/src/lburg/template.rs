@@ -85,6 +85,11 @@ impl Template {
             }
         }
         if !ends_in_newline {
+            // A fragment takes its line breaks with it into its user's line.
+            let earlier = lines
+                .drain(..)
+                .flat_map(|(parts, _)| parts.into_iter().chain([Part::Text("\n".into())]));
+            let parts = earlier.chain(parts).collect();
             lines.push((parts, part(start..text.len())));
         }
         Template {

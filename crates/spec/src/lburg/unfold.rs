@@ -13,6 +13,7 @@ use crate::{
 use bits::I256;
 use formula::{Int, IntBinary};
 use ir::{Op, Place, Type};
+use itertools::Itertools;
 
 /// Why a rule cannot be judged.
 pub(super) type Result<T> = std::result::Result<T, String>;
@@ -125,6 +126,12 @@ impl Reader<'_> {
         let lines = lines.collect::<Result<Vec<_>>>()?;
         let instance = &mut matched.instance;
         instance.clobbers = self.spec.machine.classes.get("flags").unwrap_or_default();
+        // lcc compares `%c` with the first register in the tree, not in the text.
+        let mut leading =
+            instance.operands.iter().take_while_inclusive(|it| it.registers.is_empty());
+        if rule.template.is_two_address && leading.any(|it| self.shuffled.contains(&it.contract)) {
+            return Err("its `?` is about a register that its operand may not print first".into());
+        }
         let inputs: Vec<usize> = (0..instance.registers.len())
             .filter(|&slot| instance.registers[slot].role == Role::Input)
             .collect();
