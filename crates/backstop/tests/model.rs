@@ -54,11 +54,17 @@ fn a_trace_is_in_the_original_lines_and_variables_with_or_without_reduction() {
 }
 
 #[test]
-fn a_trace_tells_the_control_state_from_a_variable_named_state() {
-    let pds = "global int state(2); (q <a>) q <a> --> p <b> (state' = 3)";
-    let report = object(&on_text("check", "a.pds", pds, "--label b --json"));
-    let last = list(&report, "trace").last().unwrap();
-    assert_eq!(last["values"], json!({"state": 3, "state_": "p"}));
+fn a_trace_tells_apart_things_with_one_name() {
+    let last_values = |text| {
+        let report = object(&on_text("check", "a.pds", text, "--label b --json"));
+        list(&report, "trace").last().unwrap()["values"].clone()
+    };
+    let state = "global int state(2); (q <a>) q <a> --> p <b> (state' = 3)";
+    assert_eq!(last_values(state), json!({"state": 3, "state_": "p"}));
+    let hiding = "global int x(2); local (b) int x(2); (q <s>) \
+        q <s> --> q <a> (x' = 1)  q <a> --> q <b> (x' = 2)";
+    let values = last_values(hiding);
+    assert!(values["x"].is_u64() && values["x_"] == 2, "{values}");
 }
 
 #[test]

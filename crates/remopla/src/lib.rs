@@ -17,4 +17,4 @@ pub use replay::{MAX_TRACE_STEPS, MAX_TRACE_VALUES, ReplayError, Step, replay};
 pub use rule::{Assign, Choice, Rule, Target, Value};
 pub use size::Size;
 pub use witness::{Join, Lineage, Move, Origin, Run, Valuation, Witness};
-pub use write::write;
+pub use write::{names_in_traces, write};

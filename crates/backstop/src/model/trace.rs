@@ -2,7 +2,7 @@
 
 use crate::terminal::{count, table};
 use itertools::Itertools;
-use remopla::{Kind, Model, Step, Var};
+use remopla::{Kind, Model, Step, Var, names_in_traces};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -35,12 +35,12 @@ fn value(model: &Model, var: Var, cells: &[u64]) -> Value {
     }
 }
 
-fn shown<'a>(model: &'a Model, step: &Step) -> Shown<'a> {
+fn shown<'a>(model: &'a Model, names: &[String], step: &Step) -> Shown<'a> {
     let point = &model[step.point];
     let values = step
         .values
         .iter()
-        .map(|(var, cells)| (model[*var].name.clone(), value(model, *var, cells)));
+        .map(|(var, cells)| (names[var.index()].clone(), value(model, *var, cells)));
     Shown {
         line: step.line,
         module: Some(model[point.frame].name.as_str()).filter(|name| !name.is_empty()),
@@ -52,7 +52,8 @@ fn shown<'a>(model: &'a Model, step: &Step) -> Shown<'a> {
 }
 
 pub fn json(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
-    let trace = steps.map(|steps| steps.iter().map(|step| shown(model, step)).collect());
+    let names = names_in_traces(model);
+    let trace = steps.map(|steps| steps.iter().map(|step| shown(model, &names, step)).collect());
     // Unlike other results it is not indented: a trace may have millions of steps.
     serde_json::to_string(&Reachable { label, reachable: true, trace }).expect("its keys are text")
         + "\n"
@@ -62,8 +63,9 @@ pub fn text(model: &Model, label: &str, steps: Option<&[Step]>) -> String {
     let Some(steps) = steps else {
         return format!("`{label}` is reachable, by a trace that is too large to replay or show\n");
     };
+    let names = names_in_traces(model);
     let row = |(number, step): (usize, &Step)| {
-        let Shown { line, module, label, depth, values, repeats } = shown(model, step);
+        let Shown { line, module, label, depth, values, repeats } = shown(model, &names, step);
         let place = module.into_iter().chain(label).dedup().join(":");
         let values = values.iter().map(|(name, value)| format!("{name} = {value}"));
         let repeats = repeats.map(|first| format!("runs as from step {first}"));

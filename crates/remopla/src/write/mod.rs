@@ -5,6 +5,8 @@ mod forms;
 mod graph;
 mod names;
 
+pub use names::names_in_traces;
+
 use crate::{Assign, Expr, Frame, Kind, Model, Op, Point, Rule, Target, Time, Var};
 use forms::Form;
 use graph::Graph;

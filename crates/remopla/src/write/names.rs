@@ -10,15 +10,25 @@ pub struct Names<'a> {
     taken: FxHashSet<String>,
 }
 
+/// For each variable that a trace shows, by its index, a name that no other in its scope has.
+pub fn names_in_traces(model: &Model) -> Vec<String> {
+    let shown: Vec<_> = model.globals.iter().copied().filter(|&it| !model[it].is_result).collect();
+    Names::among(model, &shown).variables
+}
+
 impl<'a> Names<'a> {
     pub fn new(model: &'a Model) -> Self {
+        Names::among(model, &model.globals)
+    }
+
+    fn among(model: &'a Model, globals: &[Var]) -> Self {
         let variables: Vec<_> = model.variables.iter().map(|it| it.name.clone()).collect();
         let labels = model.labels().map(|(label, _)| label.to_owned());
         let modules = model.modules.iter().map(|module| module.name.clone());
         let taken = variables.iter().cloned().chain(labels).chain(modules).collect();
         let mut names = Names { model, variables, taken };
         // A struct's fields and the hidden globals may have the names of other variables.
-        let globals = names.separate(&model.globals, &FxHashSet::default());
+        let globals = names.separate(globals, &FxHashSet::default());
         for module in &model.modules {
             names.separate(&module.locals, &globals);
         }
