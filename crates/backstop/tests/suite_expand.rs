@@ -94,6 +94,16 @@ fn cover_holds_every_pair_of_a_product_too_large_to_make() {
 }
 
 #[test]
+fn a_cover_too_large_is_refused_before_it_is_sought() {
+    let names = (0..13).map(|index| format!("$P{index}")).join(",");
+    let lists = ["[0,1,2,3,4,5,6,7,8,9]"; 13].join(",");
+    let line = format!("@file ? $m({lists}) @cover 5 @cover_ @file_");
+    let site = site(&in_dir(&format!("@def $m({names})\n{names}\n@def_\n"), &line));
+    let run = site.suite(EXPAND);
+    assert!(run.status == 2 && run.errors.contains("combinations of 5 values"), "{}", run.errors);
+}
+
+#[test]
 fn a_bom_and_crlf_are_dropped_and_other_bytes_kept() {
     let site = site("");
     site.write(

@@ -1,5 +1,6 @@
 //! The files of one template.
 
+use super::combinations::Combinations;
 use super::macros::Macros;
 use super::parse::{Call, Item};
 use super::predefined::Predefined;
@@ -43,6 +44,7 @@ pub(super) fn generate<'a>(items: &[&'a Item<'a>], own_folder: &str, shared: &'a
     let mut generator = Generator {
         shared,
         macros: Macros::new(&shared.predefined),
+        combinations: Combinations::new(shared.seed),
         scope: Vec::new(),
         folder: own_folder.to_owned(),
         counter: 0,
@@ -59,7 +61,7 @@ fn too_many(span: Span) -> Diagnostic {
         span,
         format!("a template may make at most {MAX_FILES} files, and this passes the limit"),
     )
-    .note("`@cover 2 @cover_` before `@file_` makes only enough files to hold every pair of values")
+    .note("`@cover 2 @cover_` before `@file_` makes only enough files to hold every pair of values; a greater number makes many more")
 }
 
 /// Adds to `total` the files that `items` make at least, run `times` times, before any is made.
@@ -100,6 +102,7 @@ fn least_files<'a>(
 struct Generator<'a> {
     shared: &'a Shared,
     macros: Macros<'a>,
+    combinations: Combinations,
     scope: Vec<(&'a [u8], Vec<u8>)>,
     folder: String,
     counter: usize,
@@ -150,7 +153,7 @@ impl<'a> Generator<'a> {
         };
         let lists: Vec<_> = call.lists.iter().map(&mut values).try_collect()?;
         let mut bytes = Vec::new();
-        for row in rows(call, self.shared.seed)? {
+        for row in self.combinations.of(call)? {
             let values = lists.iter().zip(row).map(|(list, index)| list[index].clone()).collect();
             bytes.clear();
             self.macros.call(call.callee, values, &self.scope, &mut bytes).map_err(|error| {
@@ -230,20 +233,4 @@ fn check_folder(name: &str, span: Span) -> Result<(), Diagnostic> {
     Err(error.note(
         "it lies inside the output folder: a relative path, no part of which starts with `.`",
     ))
-}
-
-/// For each file of `call`, the index of its value in each list. The last list varies fastest.
-fn rows(call: &Call, seed: u64) -> Result<Vec<Vec<usize>>, Diagnostic> {
-    let sizes = call.lists.iter().map(Vec::len).collect_vec();
-    let choices = sizes.iter().filter(|&&size| size > 1).count();
-    let Some(strength) = call.strength.filter(|&strength| strength < choices) else {
-        return Ok(sizes.into_iter().map(|size| 0..size).multi_cartesian_product().collect());
-    };
-    let settings = cover::Settings { seed, ..Default::default() };
-    match cover::solve(&cover::Problem::new(sizes, strength), &settings) {
-        Ok(solution) => Ok(solution.rows.into_iter().sorted().collect()),
-        Err(error) => {
-            Err(Diagnostic::limit(call.span, format!("cannot cover these lists: {error}")))
-        }
-    }
 }

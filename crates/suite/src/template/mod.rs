@@ -2,6 +2,7 @@
 //! anywhere leaves the output folder as it was.
 
 mod arguments;
+mod combinations;
 mod generate;
 mod load;
 mod macros;
