@@ -325,6 +325,10 @@ fn failures_are_shrunk_and_blamed() {
     assert_eq!(only(report(&[("G.g4", "grammar G; s: 'x' | 'y';")], &hangs)), "hang|y|s.2");
     assert_eq!(run(&["--run", "sh -c 'test ! -e mark && touch mark'", "--expect-accept"]).0, 0);
     assert_eq!(run(&["--run", "no-such-program"]).0, 2);
+    assert_eq!(run(&["--run", "false"]).0, 0);
+    let (status, lost) = run(&["--run", "ls tests", "--reference", "ls tests"]);
+    assert_eq!((status, text(&lost["findings"][0], "kind")), (3, "untested"));
+    assert_eq!(run(&["--run", "ls ./tests"]).0, 0);
 }
 
 #[cfg(unix)]

@@ -47,6 +47,9 @@ pub struct Runs {
     pub failed: usize,
     /// The failures, grouped.
     pub failures: Vec<Failure>,
+    /// If none was accepted and none failed, the program may never have read one. This is then its
+    /// run on the first, if it complained, and the start rule's place.
+    pub complaint: Option<(Finished, Span)>,
 }
 
 impl Programs {
@@ -159,10 +162,17 @@ impl Sentences<'_> {
             let place = place.unwrap_or(failures.len() - 1);
             failures[place].1.sentences.push(index);
         }
+        let accepted = results.iter().filter(|it| it.0).count();
+        let first = self.all.first().filter(|_| accepted == 0 && failing.is_empty());
+        let first = first.map(|it| programs.run(&it.text)).transpose()?;
+        let complaint =
+            first.map(|mut runs| runs.remove(0)).filter(|it| !it.errors.trim().is_empty());
         Ok(Runs {
-            accepted: results.iter().filter(|it| it.0).count(),
+            accepted,
             failed: failing.len(),
             failures: failures.into_iter().map(|it| it.1).collect(),
+            complaint: complaint
+                .map(|it| (it, self.language.syntax.rules[self.language.start].span)),
         })
     }
 

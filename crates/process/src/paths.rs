@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf, absolute};
 
-/// The options of compilers and of qemu that take a path.
-const PATH_OPTIONS: [&str; 8] =
-    ["-I", "-L", "-B", "-T", "-isystem", "-iquote", "--sysroot=", "--sysroot"];
+/// The options of compilers, qemu and Java that take a path.
+const PATH_OPTIONS: [&str; 10] =
+    ["-I", "-L", "-B", "-T", "-isystem", "-iquote", "--sysroot=", "--sysroot", "-cp", "-classpath"];
 
 impl Command {
     /// The program, by a name that holds in any folder.

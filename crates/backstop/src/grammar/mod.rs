@@ -73,6 +73,7 @@ pub fn run(sources: &mut Sources, common: &Common, options: &Options) -> Result<
     }
     Ok(match runs {
         Some(runs) if runs.failed > 0 => Status::Errors,
+        Some(Runs { complaint: Some(_), .. }) => Status::Undecided,
         _ if sentences.undecided > 0 => Status::Undecided,
         _ => Status::Well,
     })

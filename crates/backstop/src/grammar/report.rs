@@ -80,9 +80,18 @@ fn diagnostic(failure: &Failure) -> Diagnostic {
     it.note(format!("it stands for {failing}, from number {}", failure.sentences[0] + 1))
 }
 
+fn findings(runs: &Runs) -> impl Iterator<Item = Diagnostic> {
+    let untested = runs.complaint.iter().map(|(run, start)| {
+        Diagnostic::new(Severity::Undecided, "untested", *start, "the program accepted no sentence")
+            .note(format!("on the first it {}", described(run)))
+            .note("it runs in a temporary folder, so write a folder of yours as `./NAME`")
+    });
+    runs.failures.iter().map(diagnostic).chain(untested)
+}
+
 pub fn runs(sentences: &Sentences, runs: &Runs, sources: &Sources) -> String {
     let colour = output::wants_colour(&io::stdout());
-    let failures = runs.failures.iter().map(|it| diagnostic(it).render(sources, colour));
+    let failures = findings(runs).map(|it| it.render(sources, colour));
     format!(
         "{}{} run: {} accepted by the program, {} failed\n",
         failures.collect::<String>(),
@@ -113,7 +122,7 @@ pub fn json(
     runs: Option<&Runs>,
     sources: &Sources,
 ) -> String {
-    let failed = runs.iter().flat_map(|runs| &runs.failures).map(diagnostic).collect_vec();
+    let failed = runs.into_iter().flat_map(findings).collect_vec();
     let findings = language.warnings.iter().chain(&sentences.findings).chain(&failed);
     let derivations = sentences.derivations.iter().map(|&(length, count)| {
         let count = u64::try_from(count).map_or(json!(count as f64), Value::from);
