@@ -6,7 +6,7 @@ use source::{Diagnostic, Sources};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-/// The most errors in one input that are shown in full.
+/// The most errors in one input that are shown in full, and the most warnings.
 const MAX_SHOWN: usize = 1000;
 
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -28,7 +28,11 @@ pub fn tell(lines: &str) {
 /// Shows findings that are not among a command's results.
 pub fn warn<'a>(findings: impl IntoIterator<Item = &'a Diagnostic>, sources: &Sources) {
     let colour = wants_colour(&io::stderr());
-    findings.into_iter().for_each(|finding| tell(&finding.render(sources, colour)));
+    let mut findings = findings.into_iter();
+    findings.by_ref().take(MAX_SHOWN).for_each(|finding| tell(&finding.render(sources, colour)));
+    if let left @ 1.. = findings.count() {
+        tell(&format!("and {left} more"));
+    }
 }
 
 /// Writes a command's results.

@@ -59,7 +59,7 @@ impl fmt::Display for TooLarge {
             }
             Self::Derivation => write!(
                 f,
-                "the shortest sentence with some alternative is longer than {}",
+                "the shortest sentence with some alternative is longer than {} characters",
                 local::MAX_COST
             ),
             Self::Depth => write!(
@@ -69,7 +69,7 @@ impl fmt::Display for TooLarge {
             ),
             Self::Total => write!(
                 f,
-                "the shortest sentences of all alternatives are together longer than {}",
+                "the shortest sentences of all alternatives are together longer than {} characters",
                 local::MAX_TOTAL_COST
             ),
             Self::Edges => {
