@@ -7,7 +7,7 @@ use crate::report::{Files, Finding, Run, Unread, digest};
 use crate::{Refusal, Status, destination, keep, load, output, smt_scripts};
 use itertools::Itertools;
 use source::Sources;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// The time that an outside solver gets for each obligation, unless `--time` says otherwise.
@@ -39,10 +39,11 @@ pub fn run(
     };
     let is_through_c = testing.is_some_and(|testing| testing.through_c.cc.is_some());
     let needs_code = proving.is_some() || testing.is_some() && !is_through_c;
-    // With `--cc`, `-o` names the folder for the tests.
-    let folder = common.output.as_deref().filter(|_| is_through_c);
+    // With `--cc`, `-o` names the folder for the tests, unless it is plainly meant for the JSON.
+    let is_for_json = |path: &Path| common.json && path.extension().is_some_and(|it| it == "json");
+    let folder = common.output.as_deref().filter(|path| is_through_c && !is_for_json(path));
     let common =
-        &Common { output: common.output.clone().filter(|_| !is_through_c), ..common.clone() };
+        &Common { output: common.output.clone().filter(|_| folder.is_none()), ..common.clone() };
     let spec = load::spec(sources, input, needs_code);
     if let Err(Refusal::Input(errors)) = &spec
         && files.paths().next().is_some()

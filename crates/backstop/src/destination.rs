@@ -63,6 +63,12 @@ pub fn spare(
 
 /// Makes a folder for results, and refuses it if nothing can be written there.
 pub fn make_folder(path: &Path) -> Result<(), Refusal> {
+    if path.is_file() {
+        return Err(unwritable(
+            path,
+            io::Error::other("it is a file, and a folder is needed here"),
+        ));
+    }
     std::fs::create_dir_all(path)
         .and_then(|()| probe(path))
         .map_err(|error| unwritable(path, error))

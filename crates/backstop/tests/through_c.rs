@@ -61,6 +61,19 @@ fn assert_one_fault(report: &Value, symptom: &str, rule: &str, statement: &str) 
 }
 
 #[test]
+fn shards_go_to_the_json_files_named_and_merge_into_the_whole_run() {
+    let site = Site::new();
+    let run = |line: &str| backstop_in(site.0.path(), line.split(' '));
+    let test = "test rules.burs --length 3 --cc cc --json";
+    for share in 1..=4 {
+        assert_eq!(run(&format!("{test} --shard {share}/4 -o {share}.json")).status, 0);
+    }
+    assert_eq!(run("merge 1.json 2.json 3.json 4.json --json").output, run(test).output);
+    let refused = run(&format!("{test} -o rules.burs"));
+    assert!(refused.status == 2 && refused.errors.contains("a folder is needed"));
+}
+
+#[test]
 fn the_kept_tests_are_c89_and_pass_as_a_suite() {
     let site = Site::new();
     let strict = "cc -std=c89 -pedantic-errors -Wno-long-long -Wno-overflow";
