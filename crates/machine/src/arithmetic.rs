@@ -35,6 +35,8 @@ pub(crate) struct Reader<'a> {
     pub requires: Vec<Bits>,
     /// Where a symbol stands that the rule does not own.
     pub outside: Option<usize>,
+    /// How many more unknown numbers are taken to be negative where their `-` would subtract.
+    pub subtractions: usize,
 }
 
 fn constant(value: u64) -> Bits {
@@ -75,7 +77,7 @@ impl Reader<'_> {
     pub fn expression(&mut self, level: usize) -> Option<Expression> {
         let Some(operators) = LEVELS.get(level) else { return self.primary() };
         let mut left = self.expression(level + 1)?;
-        while let Some(&(_, op)) = operators.iter().find(|(mark, _)| self.eat(mark)) {
+        while let Some(op) = self.operator(operators) {
             let right = self.expression(level + 1)?;
             let offset = match (op, left.offset, right.offset) {
                 (_, None, None) => None,
@@ -101,11 +103,30 @@ impl Reader<'_> {
         Some(left)
     }
 
+    /// Takes whichever of `operators` comes next.
+    fn operator(&mut self, operators: &[(&str, Binary)]) -> Option<Binary> {
+        let sign = self.next_sign().filter(|_| self.subtractions > 0);
+        let next = if sign.is_some() { "-" } else { self.tokens.get(self.position)?.text };
+        let &(_, op) = operators.iter().find(|(mark, _)| *mark == next)?;
+        if let Some(index) = sign {
+            self.subtractions -= 1;
+            self.requires.push(is_negative(index));
+        }
+        self.position += 1;
+        Some(op)
+    }
+
+    /// The index of the unknown number that comes next, if one does.
+    pub fn next_sign(&self) -> Option<usize> {
+        match self.tokens.get(self.position)?.kind {
+            Kind::Sign(index) => Some(index),
+            _ => None,
+        }
+    }
+
     /// Requires that the expression end here, as it would not before a number with a `-`.
     pub fn end(&mut self) {
-        if let Some(Token { kind: Kind::Sign(index), .. }) = self.tokens.get(self.position) {
-            self.requires.push(is_negative(*index).unary(Unary::Not));
-        }
+        self.requires.extend(self.next_sign().map(|index| is_negative(index).unary(Unary::Not)));
     }
 
     /// Requires that the object file have room for the number added to a symbol.
@@ -154,7 +175,7 @@ impl Reader<'_> {
                 self.position += 1;
                 (unknown(index), false)
             }
-            // The form has taken its sign.
+            // The form, or a subtraction, has taken its sign.
             (Kind::Magnitude(index), _) => (unknown(index).unary(Unary::Neg), false),
             (Kind::Digits, digits) => (constant(number(digits)?), false),
             (Kind::Word, word)

@@ -3,7 +3,7 @@
 use crate::model::Spelling;
 use crate::statements::Scope;
 use crate::syntax::{self, EffectSyntax, Item, RegisterSyntax, Spelled};
-use crate::{MAX_REGISTERS, Machine, Register, RegisterSet};
+use crate::{MAX_REGISTERS, Machine, Register, RegisterSet, is_word_character};
 use formula::{Definitions, Expr, Leaf, Locals, MAX_BITS, Name, Part, Result, Template, Value};
 use ir::Layout;
 use source::{Diagnostic, Diagnostics, FileId, Sources};
@@ -159,6 +159,16 @@ impl Machine {
             Item::Comment(mark) if mark.text.is_empty() => {
                 return Err(Diagnostic::syntax(mark.span, "this is empty"));
             }
+            // Where a comment starts must not depend on what fills a rule's holes.
+            Item::Comment(mark)
+                if mark.text.contains(|it| is_word_character(it) || "-?".contains(it)) =>
+            {
+                return Err(Diagnostic::syntax(
+                    mark.span,
+                    "an operand could be taken for a comment",
+                )
+                .note("use no letter, digit, `_`, `.`, `-` or `?` here"));
+            }
             Item::Comment(mark) => self.comment = mark.text.clone(),
             Item::Registers(name, width, registers) => {
                 let width = self.setting(definitions, width, "from 1 to 128", |width| {
@@ -202,6 +212,17 @@ impl Machine {
         let shared = self.words.values().filter(|registers| registers.len() > 1);
         let shared = shared.fold(RegisterSet::default(), |all, &registers| all | registers);
         self.distinctions.extend(shared.iter().map(RegisterSet::only));
+        // A hole for one spelling takes only some registers as another prints them.
+        for (index, own) in self.spellings.iter().enumerate() {
+            for (_, other) in self.spellings.iter().enumerate().filter(|other| other.0 != index) {
+                let taken =
+                    own.printed.iter().filter(|(_, word)| other.accepted.contains_key(*word));
+                let taken: RegisterSet = taken.map(|(&register, _)| register).collect();
+                if !taken.is_empty() && !self.distinctions.contains(&taken) {
+                    self.distinctions.push(taken);
+                }
+            }
+        }
     }
 
     fn add_conflict(&mut self, sides: [&[Spelled]; 2]) -> Result<()> {

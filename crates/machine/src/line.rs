@@ -23,26 +23,28 @@ pub(crate) struct Line<'a> {
 impl Line<'_> {
     /// The readings of the whole statement. The error says whether it is malformed.
     pub fn readings(&self) -> Result<Vec<Reading>, (String, bool)> {
-        let (mut prefixes, mut start, mut unsupported) = (Vec::new(), None, None);
+        let mut prefixes = Vec::new();
         if let Some(kind) = self.machine.prefix() {
-            self.fill(Hole::Operand(kind), 0, &mut |prefix, end, reason| {
-                if end < self.tokens.len() && *start.get_or_insert(end) == end {
-                    prefixes.push(Box::new(prefix));
-                    unsupported = unsupported.take().or(reason);
+            self.fill(Hole::Operand(kind), 0, &mut |prefix, end, unsupported| {
+                if end < self.tokens.len() {
+                    prefixes.push((Box::new(prefix), end, unsupported));
                 }
             });
         }
-        let readings = self.instruction(start.unwrap_or(0))?;
-        if let Some(reason) = unsupported {
-            return Err((reason, false));
-        }
         if prefixes.is_empty() {
-            return Ok(readings);
+            return self.instruction(0);
         }
-        let pairs = prefixes.iter().flat_map(|prefix| {
-            readings.iter().map(|each| Reading { prefix: Some(prefix.clone()), ..each.clone() })
-        });
-        Ok(pairs.collect())
+        let (mut readings, mut malformed) = (Vec::new(), None);
+        for (prefix, end, unsupported) in prefixes {
+            match (self.instruction(end), unsupported) {
+                (Err(error @ (_, true)), _) => malformed = malformed.or(Some(error)),
+                (Err((reason, false)), _) | (Ok(_), Some(reason)) => return Err((reason, false)),
+                (Ok(rest), None) => readings.extend(
+                    rest.into_iter().map(|each| Reading { prefix: Some(prefix.clone()), ..each }),
+                ),
+            }
+        }
+        malformed.filter(|_| readings.is_empty()).map_or(Ok(readings), Err)
     }
 
     fn conflict(&self) -> Option<String> {
@@ -220,27 +222,46 @@ impl Line<'_> {
                 {
                     return found(Argument::Local(target), position + 1, unsupported);
                 }
-                let Line { machine, tokens, atom, .. } = *self;
-                let mut reader =
-                    Reader { machine, tokens, position, atom, requires: Vec::new(), outside: None };
-                if let Some(expression) = reader
-                    .expression(0)
-                    .filter(|expression| expression.offset.is_some() == wants_symbol)
-                {
-                    reader.end();
-                    if let (Hole::Symbol { far: false }, Some(offset)) = (hole, expression.offset) {
-                        reader.limit_offset(offset);
-                    }
-                    let width = if wants_symbol { machine.layout.pointer_width } else { 64 };
-                    let outside = reader
-                        .outside
-                        .map(|at| format!("it uses the outside symbol `{}`", tokens[at].text));
-                    found(
-                        Argument::Value(expression.value.extract(0, width), reader.requires),
-                        reader.position,
-                        outside,
-                    );
+                self.fill_with_expression(hole, position, found);
+            }
+        }
+    }
+
+    /// An expression goes on through each unknown number after it that is negative.
+    fn fill_with_expression(
+        &self,
+        hole: Hole,
+        position: usize,
+        found: &mut dyn FnMut(Argument, usize, Option<String>),
+    ) {
+        let Line { machine, tokens, atom, .. } = *self;
+        let wants_symbol = matches!(hole, Hole::Symbol { .. });
+        for subtractions in 0..tokens.len() {
+            let (requires, outside) = (Vec::new(), None);
+            let mut reader =
+                Reader { machine, tokens, position, atom, requires, outside, subtractions };
+            let expression = reader.expression(0);
+            if reader.subtractions > 0 {
+                return;
+            }
+            let may_go_on = reader.next_sign().is_some();
+            if let Some(expression) = expression.filter(|it| it.offset.is_some() == wants_symbol) {
+                reader.end();
+                if let (Hole::Symbol { far: false }, Some(offset)) = (hole, expression.offset) {
+                    reader.limit_offset(offset);
                 }
+                let width = if wants_symbol { machine.layout.pointer_width } else { 64 };
+                let outside = reader
+                    .outside
+                    .map(|at| format!("it uses the outside symbol `{}`", tokens[at].text));
+                found(
+                    Argument::Value(expression.value.extract(0, width), reader.requires),
+                    reader.position,
+                    outside,
+                );
+            }
+            if !may_go_on {
+                return;
             }
         }
     }

@@ -240,10 +240,11 @@ impl Machine {
     }
 
     /// The registers that an address, an immediate or a prefix may single out, as `0(r0)` does on
-    /// PowerPC. These have a meaning apart from any instruction.
+    /// PowerPC, or an instruction whose mnemonic is a register. No word of a rule leads to these.
     pub fn registers_implied_by_operands(&self) -> RegisterSet {
         let kinds = self.operands.iter().filter(|kind| kind.role != Role::Plain);
-        let forms = kinds.flat_map(|kind| &kind.forms);
+        let led_by_registers = self.words.keys().filter_map(|word| self.mnemonics.get(word));
+        let forms = kinds.map(|kind| &kind.forms).chain(led_by_registers).flatten();
         forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
     }
 

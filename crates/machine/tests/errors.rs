@@ -46,6 +46,8 @@ fn operands_and_effects_are_checked() {
         (r#"effect e() { e() } instruction "i" { e() }"#, "unknown effect"),
         (r#"effect e(x) { a = x } instruction "i" { e() }"#, "takes 1 arguments"),
         (r#"undescribed { "*a*b*" }"#, "at most two"),
+        (r#"comment "--""#, "taken for a comment"),
+        (r#"comment "?""#, "taken for a comment"),
         (
             &format!("effect e0() {{ trap }}\n{doubling} instruction \"i\" {{ e39() }}"),
             "statements",
