@@ -5,6 +5,7 @@
 use super::Reader;
 use super::operators::Terminal;
 use super::parse::Pattern;
+use super::template::Part;
 use super::unfold::{Match, Result};
 use crate::Node;
 use ir::{Op, Type};
@@ -25,6 +26,7 @@ impl Reader<'_> {
         };
         is(pattern, Op::Assign)
             && is_nonterminal(first)
+            && !is(source, Op::Content)
             && source.operands.first().is_some_and(is_loaded)
     }
 
@@ -42,6 +44,7 @@ impl Reader<'_> {
         else {
             return Err(unusual());
         };
+        let own_text = first.spliced(self.spec[first.contract].text.as_deref().unwrap_or_default());
         let first = &self.spec[first.contract];
         // Where a pattern's types are taken at its word, an address is still a pointer.
         if first.ty != Type::Ptr {
@@ -56,11 +59,18 @@ impl Reader<'_> {
         };
         let is_inlined =
             self.inlined.iter().any(|&rule| self.rules[rule].left == Some(nonterminal));
+        // A fragment that is unfolded into the first adds text that the second does not print.
+        let is_inlined = is_inlined || start.leaves[0] != own_text;
         if first.is_in_memory() || is_inlined || !shapes((nonterminal, ty)).all(is_shared) {
             return Err(unusual());
         }
         if !shapes((nonterminal, ty)).any(|second| second.text == first.text) {
-            return Ok(Vec::new());
+            // The second then covers the address in another way, beside this text of the first.
+            let rule = &self.rules[start.inside[0]];
+            let is_printed =
+                rule.lacks_code || rule.template.parts().any(|part| *part == Part::Operand(0));
+            let is_matched = shapes((nonterminal, ty)).next().is_some();
+            return if is_printed && is_matched { Err(unusual()) } else { Ok(Vec::new()) };
         }
         let mut matched = start.clone();
         matched.leaves.push(matched.leaves[0].clone());

@@ -8,6 +8,7 @@ mod blind;
 mod conventions;
 mod fragments;
 mod memop;
+mod moves;
 mod operators;
 mod parse;
 mod template;
@@ -45,6 +46,8 @@ struct Written<'a> {
     only: Option<Vec<Type>>,
     /// Whether it passes a text on through an operator, and can do so again and again.
     nests: bool,
+    /// Which operator in it has another's number, if one has.
+    misnumbered: Option<String>,
 }
 
 impl Written<'_> {
@@ -145,7 +148,7 @@ pub(crate) fn unfold(
             1 => name,
             count => format!("{name} #{count}"),
         };
-        let written = reader.written(syntax, name, &mut errors);
+        let written = reader.written(syntax, name, &file.numbers, &mut errors);
         reader.rules.push(written);
     }
     let mut reader = errors.finish(reader)?;
@@ -164,6 +167,7 @@ impl<'a> Reader<'a> {
         &self,
         syntax: &'a RuleSyntax,
         name: String,
+        numbers: &FxHashMap<String, usize>,
         errors: &mut Diagnostics,
     ) -> Written<'a> {
         let (remark, is_blind) = ((self.conventions.remark)(&name), self.conventions.is_blind);
@@ -204,7 +208,13 @@ impl<'a> Reader<'a> {
         }
         let foreign = foreign
             .or_else(|| (uses.len() < leaves).then(|| "its pattern uses the start symbol".into()));
-        let cost = Cost::parse(&syntax.cost).or_else(|| remark.has_cost.then(Cost::default));
+        let cost = Cost::parse(&syntax.cost);
+        // lcc matches by number, whatever the name.
+        let misnumbered = terminals.iter().filter(|_| !is_blind).find_map(|(part, _)| {
+            let name = part.name.text.as_str();
+            let meant = operators::numbered(*numbers.get(name)?)?;
+            (meant != name).then(|| format!("`%term` gives `{name}` the number of lcc's `{meant}`"))
+        });
         let reads_variable = matches!(
             terminals[..],
             [(_, Ok(Terminal::Plain(ir::Op::Content, _))), (_, Ok(Terminal::Variable))]
@@ -216,13 +226,16 @@ impl<'a> Reader<'a> {
                 "its notes say that it is never used: {}",
                 remark.never.iter().format("")
             )),
-            (_, None) => Standing::Opaque(format!("its cost is C code: `{}`", syntax.cost.text)),
+            (_, None) if !remark.has_cost => {
+                Standing::Opaque(format!("its cost is C code: `{}`", syntax.cost.text))
+            }
             _ if template.is_c && template.is_instruction && reads_variable => {
                 Standing::Assumed(in_c.into())
             }
             _ if template.is_c => Standing::Opaque(in_c.into()),
             _ if template.has_rare_escape => Standing::Opaque(
-                "its template has a C escape other than `\\n`, `\\r` and `\\t`".into(),
+                "its template has a stray `%`, or a C escape other than `\\n`, `\\r` and `\\t`"
+                    .into(),
             ),
             _ if template.is_two_address && !template.is_instruction => {
                 Standing::Opaque("it has a `?`, and is no instruction".into())
@@ -246,11 +259,12 @@ impl<'a> Reader<'a> {
             lacks_code,
             only: remark.only.clone(),
             nests: false,
+            misnumbered,
             syntax,
             left,
             uses,
             template,
-            cost: cost.unwrap_or_default(),
+            cost: cost.unwrap_or_else(|| Cost::in_c(&syntax.cost)),
             standing,
             has_instances: foreign.is_none() && remark.never.is_none(),
         }
@@ -336,6 +350,9 @@ impl<'a> Reader<'a> {
             (_, Standing::Whole, Some(fragment)) => {
                 Standing::Partial(format!("it may splice `{fragment}`, which is not judged"))
             }
+            (_, Standing::Whole, None) => {
+                written.misnumbered.clone().map_or(Standing::Whole, Standing::Partial)
+            }
             (_, standing, _) => standing.clone(),
         };
         let (instances, slots) = instances.unwrap_or_default().into_iter().unzip();
@@ -365,6 +382,9 @@ impl<'a> Reader<'a> {
         let is_foreign =
             |root: &str| self.terminals.contains_key(root) && self.types.is_foreign_value(root);
         fragments.find_map(|(index, rule)| match &rule.standing {
+            _ if rule.misnumbered.is_some() && self.inlined.contains(&index) => {
+                Some(rule.name.clone())
+            }
             // It is unfolded into its users only once.
             _ if rule.nests && self.inlined.contains(&index) => Some(rule.name.clone()),
             Standing::Whole => {

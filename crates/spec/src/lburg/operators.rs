@@ -45,6 +45,18 @@ const NAMES: [(&str, Op); 26] = [
     ("LABEL", Op::DefineLabel),
 ];
 
+/// lcc's generic operators in the order of their numbers, with `-` for an unused one.
+const BY_NUMBER: &str = "- CNST ARG ASGN INDIR - - CVF CVI CVP - CVU NEG CALL LOAD RET ADDRG ADDRF \
+                         ADDRL ADD SUB LSH MOD RSH BAND BCOM BOR BXOR DIV MUL EQ GE GT LE LT NE";
+
+/// The name of the operator of lcc 4 that has a size and this number.
+pub(super) fn numbered(number: usize) -> Option<String> {
+    let generic = BY_NUMBER.split(' ').nth(number / 16 % 64).filter(|&generic| generic != "-")?;
+    let kind = "-F---IUP".chars().nth(number % 16).filter(|&kind| kind != '-')?;
+    let size = number / 1024;
+    matches!(size, 1 | 2 | 4 | 8).then(|| format!("{generic}{kind}{size}"))
+}
+
 fn letter(ty: Type) -> char {
     match ty {
         Type::Ptr => 'P',
@@ -184,11 +196,13 @@ impl Types {
         vec![wide, narrow]
     }
 
-    /// lcc's front end widens in steps: to `int` or `unsigned`, and from there on.
+    /// lcc's front end widens in steps: to `int` or `unsigned`, and from there to any wider integer.
+    /// Only `unsigned` goes straight to a pointer.
     fn is_built(self, from: Type, to: Type) -> bool {
-        let (from_width, to_width) = (from.width(self.layout), to.width(self.layout));
-        let keeps_value = to != Type::Ptr && (to.is_signed() || !from.is_signed());
-        keeps_value && (to_width == 32 || (from_width == 32 && to.is_signed() == from.is_signed()))
+        if from.width(self.layout) == 32 {
+            return to != Type::Ptr || !from.is_signed();
+        }
+        to != Type::Ptr && to.width(self.layout) == 32 && (to.is_signed() || !from.is_signed())
     }
 
     /// What a back end that declares `terminals` should cover.

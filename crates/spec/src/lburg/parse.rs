@@ -44,6 +44,8 @@ pub(super) struct File {
     pub start: Option<Name>,
     /// The operators, in the order declared.
     pub terminals: Vec<Name>,
+    /// The number that each operator is declared with.
+    pub numbers: FxHashMap<String, usize>,
     pub rules: Vec<RuleSyntax>,
 }
 
@@ -181,7 +183,8 @@ impl<'a> Cursor<'a> {
             while !self.rest.trim().is_empty() {
                 let name = self.word("an operator")?;
                 self.expect("=")?;
-                self.word("its number")?;
+                let number = self.word("its number")?.text.parse().ok();
+                file.numbers.extend(number.map(|number| (name.text.clone(), number)));
                 file.terminals.push(name);
             }
         }

@@ -23,7 +23,7 @@ pub(super) struct Template {
     pub is_c: bool,
     /// Whether it starts with `?`, and so may leave out its first line.
     pub is_two_address: bool,
-    /// Whether it has a C escape that is not decoded.
+    /// Whether it has a C escape that is not decoded, or a `%` before one or at its end.
     pub has_rare_escape: bool,
 }
 
@@ -73,10 +73,13 @@ impl Template {
                 }
                 ('\\', Some('r')) => ' ',
                 (_, Some(escaped)) => {
-                    has_rare_escape |= character == '\\' && escaped.is_alphanumeric();
+                    has_rare_escape |= character == '\\' || escaped == '\\';
                     escaped
                 }
-                (_, None) => character,
+                (_, None) => {
+                    has_rare_escape |= character == '%';
+                    character
+                }
             };
             let plain = if plain.is_control() && plain != '\t' { '?' } else { plain };
             match parts.last_mut() {
@@ -117,7 +120,7 @@ pub(super) struct Cost {
     pub ranges: Vec<(i128, i128)>,
     /// Whether it has `memop(a)`.
     pub is_memop: bool,
-    /// Whether it has `move(a)`, which lets lcc drop the instruction.
+    /// Whether it has `move(a)`, which marks the node as one whose instruction lcc may drop.
     pub is_move: bool,
 }
 
@@ -139,6 +142,12 @@ impl Cost {
             return None;
         }
         (parser.kind() == Token::End).then_some(cost)
+    }
+
+    /// What can be told of a cost that is other C.
+    pub fn in_c(text: &Name) -> Cost {
+        let mut words = text.text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_');
+        Cost { is_move: words.any(|word| word == "move"), ..Cost::default() }
     }
 
     pub fn never_applies(&self) -> bool {

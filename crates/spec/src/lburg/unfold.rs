@@ -13,7 +13,6 @@ use crate::{
 use bits::I256;
 use formula::{Int, IntBinary};
 use ir::{Op, Place, Type};
-use itertools::Itertools;
 
 /// Why a rule cannot be judged.
 pub(super) type Result<T> = std::result::Result<T, String>;
@@ -63,7 +62,7 @@ pub(super) struct Match {
     /// The node of the pattern's root.
     pub node: usize,
     /// The fragments being unfolded, so that a cycle of them ends.
-    inside: Vec<usize>,
+    pub inside: Vec<usize>,
 }
 
 impl Reader<'_> {
@@ -77,11 +76,11 @@ impl Reader<'_> {
                 Some(Piece::Number(number)) => Some(number.clone()),
                 _ => None,
             };
-            let slots = Slots {
+            let mut slots = Slots {
                 kids: matched.kids.clone(),
                 number,
                 lacks_code: self.rules[index].lacks_code,
-                is_move: self.rules[index].cost.is_move,
+                is_move: false,
             };
             let mut result = None;
             match (left, place) {
@@ -102,7 +101,8 @@ impl Reader<'_> {
                 _ => return Err("it yields a nonterminal for something that has no value".into()),
             }
             self.add_code(&self.rules[index], &mut matched, result)?;
-            if !slots.lacks_code && !self.conventions.is_blind {
+            slots.is_move = self.is_move(&self.rules[index], &matched.instance)?;
+            if !slots.lacks_code {
                 slots.drop_move(&mut matched.instance);
             }
             instances.push((matched.instance, slots));
@@ -126,10 +126,7 @@ impl Reader<'_> {
         let lines = lines.collect::<Result<Vec<_>>>()?;
         let instance = &mut matched.instance;
         instance.clobbers = self.spec.machine.classes.get("flags").unwrap_or_default();
-        // lcc compares `%c` with the first register in the tree, not in the text.
-        let mut leading =
-            instance.operands.iter().take_while_inclusive(|it| it.registers.is_empty());
-        if rule.template.is_two_address && leading.any(|it| self.shuffled.contains(&it.contract)) {
+        if rule.template.is_two_address && self.hides_first_register(instance) {
             return Err("its `?` is about a register that its operand may not print first".into());
         }
         let inputs: Vec<usize> = (0..instance.registers.len())
@@ -277,6 +274,10 @@ impl Reader<'_> {
             if matches.is_empty() {
                 matches = self.match_operands(pattern, op, ty, &choices, start)?;
             }
+        }
+        // A LOAD that lcc's allocator inserts does not know its source's size.
+        if matches!(terminal, Terminal::Load(_)) {
+            matches.iter_mut().for_each(|matched| matched.symbol = None);
         }
         Ok(matches)
     }
