@@ -35,6 +35,23 @@ fn with_notes_proofs_and_tests_give_each_rule_its_verdict() {
 }
 
 #[test]
+fn a_conversion_to_eight_bytes_of_another_kind_widens_from_four() {
+    let folder = tempfile::tempdir().unwrap();
+    let rules = r#"%term CVIU8=8326 CVUI8=8373 CVUP8=8375
+%%
+stmt: reg ""
+reg: CVIU8(reg) "mv %c,%0\n"
+reg: CVUI8(reg) "mv %c,%0\n"
+reg: CVUP8(reg) "mv %c,%0\n"
+reg: CVIU8(reg) "sext.w %c,%0\n""#;
+    std::fs::write(folder.path().join("a.md"), rules).unwrap();
+    let run = backstop_in(folder.path(), "prove a.md --machine riscv64 --json".split(' '));
+    let report: Value = serde_json::from_str(&run.output).unwrap();
+    let verdicts: Vec<_> = list(&report, "rules").iter().map(|it| text(it, "verdict")).collect();
+    assert_eq!(verdicts, ["proved", "refuted", "refuted", "refuted", "proved"]);
+}
+
+#[test]
 fn each_note_is_needed() {
     let notes = notes();
     let proved = |notes: &str| {

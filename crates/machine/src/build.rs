@@ -161,13 +161,13 @@ impl Machine {
             }
             // Where a comment starts must not depend on what fills a rule's holes.
             Item::Comment(mark)
-                if mark.text.contains(|it| is_word_character(it) || "-?".contains(it)) =>
+                if mark.text.contains(|it| is_word_character(it) || "-?%".contains(it)) =>
             {
                 return Err(Diagnostic::syntax(
                     mark.span,
                     "an operand could be taken for a comment",
                 )
-                .note("use no letter, digit, `_`, `.`, `-` or `?` here"));
+                .note("use no letter, digit, `_`, `.`, `-`, `?` or `%` here"));
             }
             Item::Comment(mark) => self.comment = mark.text.clone(),
             Item::Registers(name, width, registers) => {

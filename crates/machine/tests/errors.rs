@@ -48,6 +48,7 @@ fn operands_and_effects_are_checked() {
         (r#"undescribed { "*a*b*" }"#, "at most two"),
         (r#"comment "--""#, "taken for a comment"),
         (r#"comment "?""#, "taken for a comment"),
+        (r#"comment "%""#, "taken for a comment"),
         (
             &format!("effect e0() {{ trap }}\n{doubling} instruction \"i\" {{ e39() }}"),
             "statements",

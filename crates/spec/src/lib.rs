@@ -31,6 +31,9 @@ use source::{Diagnostic, FileId, Sources};
 /// The most instances that one rule may unfold to.
 pub const MAX_INSTANCES: usize = 10_000;
 
+/// The most nodes in a pattern.
+const MAX_PATTERN_NODES: usize = 64;
+
 impl Spec {
     /// Reads a `.burs` file. `machine` serves where the file names none.
     pub fn read_burs(

@@ -3,6 +3,7 @@
 use super::Reader;
 use super::pattern::Draft;
 use super::syntax::{Clauses, Head, Outcome, Pattern, RuleSyntax};
+use crate::MAX_PATTERN_NODES;
 use crate::{Condition, Instance, MAX_INSTANCES, Path, Purpose, Role, Rule, Standing};
 use formula::{Expr, ExprKind, Int, Leaf, Locals, Loop, Name, Result, Value};
 use ir::{Op, Place, Type};
@@ -10,8 +11,6 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use source::{Diagnostic, Diagnostics, Span};
 
-/// The most nodes in a pattern.
-const MAX_PATTERN_NODES: usize = 64;
 /// The greatest weight of a rule.
 const MAX_WEIGHT: u32 = 10_000;
 

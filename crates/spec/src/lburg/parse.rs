@@ -1,6 +1,7 @@
 //! The grammar of lburg files: declarations, then one rule to a line, then C.
 
-use formula::{MAX_NESTING, Name, Result};
+use crate::MAX_PATTERN_NODES;
+use formula::{Name, Result};
 use rustc_hash::FxHashMap;
 use source::{Diagnostic, Diagnostics, Span};
 
@@ -110,10 +111,10 @@ impl<'a> Cursor<'a> {
     fn pattern(&mut self, nodes: &mut usize) -> Result<Pattern> {
         let name = self.word("an operator or a nonterminal")?;
         *nodes += 1;
-        if *nodes > MAX_NESTING / 4 {
+        if *nodes > MAX_PATTERN_NODES {
             return Err(Diagnostic::limit(
                 name.span,
-                format!("a pattern has at most {} nodes", MAX_NESTING / 4),
+                format!("a pattern has at most {MAX_PATTERN_NODES} nodes"),
             ));
         }
         let mut operands = Vec::new();
