@@ -95,7 +95,7 @@ impl Machine {
                     ));
                 };
                 let (mnemonic, form) = (mnemonic.to_ascii_lowercase(), self.add_form(draft));
-                self.mnemonics.entry(mnemonic).or_default().push(form);
+                self.mnemonics.entry(mnemonic).or_default().add(form, &self.forms[form].elements);
             }
         }
         Ok(())

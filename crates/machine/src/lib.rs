@@ -12,6 +12,7 @@ mod emulator;
 mod forms;
 mod group;
 mod line;
+mod mnemonic;
 mod model;
 mod outline;
 mod registers;

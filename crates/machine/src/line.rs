@@ -58,9 +58,10 @@ impl Line<'_> {
     /// The readings of what follows the prefix, which ends at `start`.
     fn instruction(&self, start: usize) -> Result<Vec<Reading>, (String, bool)> {
         let mnemonic = self.tokens[start].text;
-        let forms = self.machine.forms_of(mnemonic);
+        let candidates =
+            self.machine.mnemonic(mnemonic).map(|known| known.candidates(&self.tokens[start..]));
         let mut readings = Vec::new();
-        for &form in forms {
+        for &form in candidates.unwrap_or_default().iter() {
             self.read(form, 1, start + 1, &mut |reading, end| {
                 if end == self.tokens.len() {
                     readings.push(reading);
@@ -97,6 +98,7 @@ impl Line<'_> {
         if let Some(word) = words().find(is_unread).or(pair.map(|each| each.2)) {
             return Err((format!("it uses `{word}`, which is not described"), false));
         }
+        let forms = self.machine.forms_of(mnemonic);
         if forms.is_empty() {
             return Err((self.machine.no_such_instruction(mnemonic), true));
         }

@@ -1,5 +1,6 @@
 //! A checked machine description.
 
+use crate::mnemonic::Mnemonic;
 use crate::{Classes, RegisterSet};
 use formula::{Bits, Definitions, Elaborator};
 use ir::Layout;
@@ -186,7 +187,7 @@ pub struct Machine {
     pub(crate) forms: Vec<Form>,
     pub(crate) operands: Vec<OperandKind>,
     /// The forms of each instruction, by its first token in lower case.
-    pub(crate) mnemonics: FxHashMap<String, Vec<usize>>,
+    pub(crate) mnemonics: FxHashMap<String, Mnemonic>,
     /// The classes that forms ask for.
     pub(crate) distinctions: Vec<RegisterSet>,
     pub(crate) conflicts: Vec<Conflict>,
@@ -243,8 +244,8 @@ impl Machine {
     /// PowerPC, or an instruction whose mnemonic is a register. No word of a rule leads to these.
     pub fn registers_implied_by_operands(&self) -> RegisterSet {
         let kinds = self.operands.iter().filter(|kind| kind.role != Role::Plain);
-        let led_by_registers = self.words.keys().filter_map(|word| self.mnemonics.get(word));
-        let forms = kinds.map(|kind| &kind.forms).chain(led_by_registers).flatten();
+        let led_by_registers = self.words.keys().map(|word| self.forms_of(word));
+        let forms = kinds.map(|kind| &kind.forms[..]).chain(led_by_registers).flatten();
         forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
     }
 

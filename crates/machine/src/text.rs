@@ -1,5 +1,6 @@
 //! What assembly text shows before it is parsed: its statements, registers and mnemonics.
 
+use crate::mnemonic::Mnemonic;
 use crate::tokens::{STOP, Token, is_one_word, matches_pattern, tokenize};
 use crate::{Machine, RegisterSet};
 
@@ -48,12 +49,12 @@ impl Machine {
             .count()
     }
 
-    pub(crate) fn forms_of(&self, mnemonic: &str) -> &[usize] {
-        let found = self
-            .mnemonics
-            .get(mnemonic)
-            .or_else(|| self.mnemonics.get(&mnemonic.to_ascii_lowercase()));
-        found.map_or(&[], Vec::as_slice)
+    pub(crate) fn mnemonic(&self, word: &str) -> Option<&Mnemonic> {
+        self.mnemonics.get(word).or_else(|| self.mnemonics.get(&word.to_ascii_lowercase()))
+    }
+
+    pub(crate) fn forms_of(&self, word: &str) -> &[usize] {
+        self.mnemonic(word).map_or(&[], |mnemonic| &mnemonic.forms)
     }
 
     /// The statements in `text`, without comments.

@@ -114,3 +114,28 @@ fn itanium_needs_its_stops() {
         ],
     );
 }
+
+#[test]
+fn many_forms_of_one_mnemonic_are_read_in_order() {
+    let numbered: String = (0..40)
+        .map(|n| format!("instruction \"set {{d: r}}, Lo({n})\" {{ d = {n} + 0x100 }}\n"))
+        .collect();
+    let text = format!(
+        r#"pointers 32 registers r: 32 {{ a, b }} class register = r
+        instruction "set {{d: r}}, lo({{n: number}})" when n == 3 {{ d = 1 }}
+        {numbered}
+        instruction "set {{d: r}}, {{s: r}}" {{ d = s }}
+        instruction "set {{d: r}}, 77" {{ d = 77 }}"#
+    );
+    let mut sources = source::Sources::default();
+    let file = sources.add("many.isa", &text);
+    let machine = Machine::read(&mut sources, file, "many").unwrap();
+    for n in 0..40 {
+        let expected = format!("a={:x}", if n == 3 { 1 } else { n + 0x100 });
+        assert_eq!(run(&machine, &format!("SET a, lO({n})"), ""), expected);
+    }
+    assert_eq!(run(&machine, "set a, b", "b=5"), "a=5");
+    assert_eq!(run(&machine, "set a, lo(40)", ""), "out of range");
+    let unknown = |word: &str| (word == "n").then_some(Atom::Number(0));
+    assert!(machine.assemble(["set a, n"], &unknown).is_ok(), "it may be printed as 77");
+}
