@@ -13,6 +13,16 @@ fn rules_get_their_verdicts() {
     }
 }
 
+/// Only proofs find these faults, since no test draws a symbol beside `gp`.
+#[test]
+fn rules_must_outlast_the_linker() {
+    let (_, report) = json("prove", &case("relaxed.burs"), &[]);
+    assert_eq!(list(&report, "rules").len(), 8);
+    for rule in list(&report, "rules") {
+        assert_eq!(rule["verdict"], *verdict_in_name(rule), "{rule}");
+    }
+}
+
 /// The comment in a rule's cost is its verdict, unless that is `proved`.
 #[test]
 fn lburg_rules_get_their_verdicts() {

@@ -83,7 +83,7 @@ pub(crate) fn check(
     };
     let extents = (0..parts.len()).map(|part| walk.part(part)).collect::<Checked<Vec<_>>>()?;
     walk.lines.expect_end()?;
-    let instruction_bytes = rules.spec.machine.code_alignment.into();
+    let instruction_bytes = rules.spec.machine.instruction_bytes.into();
     branches::check_distances(parts, &walk.landings, &extents, instruction_bytes)?;
     walk.values.settle(parts).map_err(|unmet| walk.explain(unmet))
 }

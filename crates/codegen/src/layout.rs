@@ -64,7 +64,7 @@ impl<'a> Allocated<'a> {
             let statements = machine.count_instructions(&bodies[node].text) as u64;
             starts[node] = address;
             address +=
-                (statements + branch.unwrap_or(0).max(1)) * u64::from(machine.code_alignment);
+                (statements + branch.unwrap_or(0).max(1)) * u64::from(machine.instruction_bytes);
             ends[node] = address;
         }
         (starts, ends)

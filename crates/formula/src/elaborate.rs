@@ -269,8 +269,17 @@ impl Elaborator<'_> {
                 operand(high)?,
                 low.as_deref().map(operand).transpose()?,
             ),
-            ExprKind::Call(name, arguments) => {
-                let arguments = arguments.iter().map(operand).collect::<Result<Vec<_>>>()?;
+            ExprKind::Call(name, written) => {
+                let arguments = written.iter().map(operand).collect::<Result<Vec<_>>>()?;
+                if let ("sext", [(Value::Int(_), at), ..]) = (name.text.as_str(), &arguments[..])
+                    && matches!(written[0].kind, ExprKind::Slice(..))
+                {
+                    return Err(Diagnostic::mistyped(
+                        *at,
+                        "bits of a compile-time number have no sign to extend",
+                    )
+                    .note("give the number a width, as in `sext(low(n, 8))`"));
+                }
                 if BUILT_IN.contains(&name.text.as_str()) {
                     return self.built_in(&name.text, arguments, expr.span);
                 }

@@ -65,8 +65,8 @@ pub(crate) fn printed_as(token: Token, literal: &str) -> Option<(Bits, usize)> {
 fn binary(op: Binary, left: Bits, right: Bits) -> Bits {
     match (&left.kind, &right.kind) {
         (BitsKind::Constant(a), BitsKind::Constant(b)) => Bits {
-            width: op.width(64, 64),
-            kind: BitsKind::Constant(Concrete.binary(op, 64, *a, *b)),
+            width: op.width(left.width, right.width),
+            kind: BitsKind::Constant(Concrete.binary(op, left.width, *a, *b)),
         },
         _ => left.binary(op, right),
     }
@@ -89,9 +89,12 @@ impl Reader<'_> {
             };
             match op {
                 Binary::SDiv | Binary::SRem => {
-                    self.requires.push(
-                        binary(Binary::Eq, right.value.clone(), constant(0)).unary(Unary::Not),
-                    );
+                    let is = |side: &Bits, value| binary(Binary::Eq, side.clone(), constant(value));
+                    // GNU as itself crashes on this quotient.
+                    let overflows =
+                        binary(Binary::And, is(&left.value, 1 << 63), is(&right.value, u64::MAX));
+                    let fails = binary(Binary::Or, is(&right.value, 0), overflows);
+                    self.requires.push(fails.unary(Unary::Not));
                 }
                 Binary::Shl | Binary::LShr => {
                     self.requires.push(binary(Binary::Ult, right.value.clone(), constant(64)))

@@ -6,6 +6,7 @@
 use crate::Machine;
 use crate::line::Line;
 use crate::model::{Hole, Role};
+use crate::text::has_line_marker;
 use crate::tokens::{Token, split_unknowns, tokenize};
 use formula::Bits;
 use smallvec::SmallVec;
@@ -45,6 +46,8 @@ pub(crate) struct Reading {
     pub arguments: SmallVec<[Argument; 3]>,
     /// What must be true for unknown numbers to be printed as the form spells them.
     pub requires: Vec<Bits>,
+    /// Excused readings of the same text, which the assembler would take first.
+    pub unless: Vec<Reading>,
     /// What must be 1 for an instruction to run.
     pub prefix: Option<Box<Argument>>,
     /// Why it cannot be judged, if it cannot.
@@ -108,6 +111,11 @@ impl Machine {
         let (mut tokens, mut statements, mut locals) =
             (Vec::with_capacity(32), Vec::new(), Vec::new());
         for (line, text) in lines.into_iter().enumerate() {
+            if has_line_marker(text) {
+                let message =
+                    "the assembler takes `#`, a number and a string for a directive".into();
+                return Err(AssemblyError { line, message, malformed: false });
+            }
             for statement in self.statements(text) {
                 let mut start = tokens.len();
                 tokenize(statement, &mut tokens);

@@ -3,11 +3,13 @@
 use crate::model::Spelling;
 use crate::statements::Scope;
 use crate::syntax::{self, EffectSyntax, Item, RegisterSyntax, Spelled};
-use crate::{MAX_REGISTERS, Machine, Register, RegisterSet, is_word_character};
-use formula::{Definitions, Expr, Leaf, Locals, MAX_BITS, Name, Part, Result, Template, Value};
+use crate::{MAX_REGISTERS, Machine, Register, RegisterSet};
+use formula::{Definitions, Leaf, Locals, MAX_BITS, Name, Part, Result, Template, Value};
 use ir::Layout;
 use source::{Diagnostic, Diagnostics, FileId, Sources};
 use std::sync::Arc;
+
+const COUNTERS: [(&str, Leaf); 2] = [("pc", Leaf::Pc), ("next_pc", Leaf::NextPc)];
 
 impl Machine {
     /// Reads the description in `file`.
@@ -32,6 +34,7 @@ impl Machine {
             }
         }
         let mut machine = Machine::empty(name);
+        machine.settle(&items, &definitions, &mut errors);
         for item in &items {
             errors.keep(machine.declare(item, &mut definitions));
         }
@@ -46,7 +49,7 @@ impl Machine {
             return Err(errors.into_sorted());
         }
         let pointer_width = machine.layout.pointer_width;
-        for (name, leaf) in [("pc", Leaf::Pc), ("next_pc", Leaf::NextPc)] {
+        for (name, leaf) in COUNTERS {
             definitions
                 .values
                 .insert(name.into(), Value::Bits(formula::Bits::leaf(leaf, pointer_width)));
@@ -85,6 +88,7 @@ impl Machine {
             name: name.to_owned(),
             layout: Layout { pointer_width: 64, big_endian: false },
             code_alignment: 1,
+            instruction_bytes: 1,
             registers: Vec::new(),
             classes: Default::default(),
             allocatable: RegisterSet::default(),
@@ -107,69 +111,14 @@ impl Machine {
         }
     }
 
-    /// The value of `expr`, which must pass `valid`.
-    fn setting(
-        &self,
-        definitions: &Definitions,
-        expr: &Expr,
-        wanted: &str,
-        valid: impl Fn(u32) -> bool,
-    ) -> Result<u32> {
-        let value = self.elaborator(definitions).constant(expr, &Locals::default())?;
-        let invalid = || Diagnostic::mistyped(expr.span, format!("this must be {wanted}"));
-        u32::try_from(value).ok().filter(|&value| valid(value)).ok_or_else(invalid)
-    }
-
     fn declare(&mut self, item: &Item, definitions: &mut Definitions) -> Result<()> {
         match item {
-            Item::Pointers(width) => {
-                self.layout.pointer_width =
-                    self.setting(definitions, width, "16, 32 or 64", |width| {
-                        matches!(width, 16 | 32 | 64)
-                    })?;
-            }
-            Item::Endian(order) if matches!(order.text.as_str(), "little" | "big") => {
-                self.layout.big_endian = order.text == "big"
-            }
-            Item::Endian(order) => {
-                return Err(Diagnostic::unknown(
-                    order.span,
-                    "byte order",
-                    &order.text,
-                    ["little", "big"],
-                ));
-            }
-            Item::CodeAlignment(bytes) => {
-                let valid = |bytes: u32| bytes.is_power_of_two() && bytes <= 256;
-                self.code_alignment =
-                    self.setting(definitions, bytes, "a power of two, up to 256", valid)?;
-            }
-            Item::SymbolOffsets(width) => {
-                self.symbol_offset_width =
-                    self.setting(definitions, width, "from 1 to 64", |width| {
-                        (1..=64).contains(&width)
-                    })?;
-            }
             Item::Undescribed(words) => {
                 if let Some(word) = words.iter().find(|word| word.text.matches('*').count() > 2) {
                     return Err(Diagnostic::limit(word.span, "a word has at most two `*`"));
                 }
                 self.undescribed.extend(words.iter().map(|word| word.text.clone()))
             }
-            Item::Comment(mark) if mark.text.is_empty() => {
-                return Err(Diagnostic::syntax(mark.span, "this is empty"));
-            }
-            // Where a comment starts must not depend on what fills a rule's holes.
-            Item::Comment(mark)
-                if mark.text.contains(|it| is_word_character(it) || "-?%".contains(it)) =>
-            {
-                return Err(Diagnostic::syntax(
-                    mark.span,
-                    "an operand could be taken for a comment",
-                )
-                .note("use no letter, digit, `_`, `.`, `-`, `?` or `%` here"));
-            }
-            Item::Comment(mark) => self.comment = mark.text.clone(),
             Item::Registers(name, width, registers) => {
                 let width = self.setting(definitions, width, "from 1 to 128", |width| {
                     (1..=MAX_BITS).contains(&width)
@@ -179,6 +128,14 @@ impl Machine {
                     self.add_register(register, width, number, definitions)?;
                 }
                 self.classes.define(name, (first..self.registers.len()).collect())?;
+                let mut names = registers.iter().flat_map(|register| &register.names);
+                if let Some(name) = names.find(|name| COUNTERS.iter().any(|it| it.0 == name.text)) {
+                    return Err(Diagnostic::syntax(
+                        name.span,
+                        "this is the address of an instruction, and no register",
+                    )
+                    .note("describe it as a form of an operand: `\"pc\" = pc + 8`"));
+                }
             }
             Item::Class(class) => {
                 self.classes.declare(class)?;

@@ -133,6 +133,10 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
             let accepted = self.accepts_argument(domain, argument);
             all = domain.binary(Binary::And, 1, all, accepted);
         }
+        for earlier in &reading.unless {
+            let taken = self.accepts(domain, earlier);
+            all = domain.narrow(all, taken, false);
+        }
         all
     }
 
@@ -211,17 +215,6 @@ impl<'a, D: Domain, S: State<D>> Evaluator<'a, D, S> {
         }
         self.computed.truncate(outer);
     }
-
-    /// The register that `argument` is, or is a part of.
-    fn register(&self, argument: &Argument) -> Option<usize> {
-        match argument {
-            Argument::Register(register) => Some(*register),
-            Argument::Operand(reading) if self.machine.forms[reading.form].elements.len() == 1 => {
-                self.register(reading.arguments.first()?)
-            }
-            _ => None,
-        }
-    }
 }
 
 impl<D: Domain, S: State<D>> Inputs<D> for Evaluator<'_, D, S> {
@@ -245,10 +238,14 @@ impl<D: Domain, S: State<D>> Inputs<D> for Evaluator<'_, D, S> {
             return self.state.unknown(domain, *index, width);
         }
         // A description's own numbers depend on nothing but which holes hold one register.
-        let registers: Vec<_> = (0..self.arguments.len())
-            .map(|hole| self.register(&self.arguments[hole]).unwrap_or(usize::MAX - hole))
-            .collect();
-        domain.constant(width, int.value(&[], &registers).map_or(0, |value| value.as_u128()))
+        let registers = |hole: usize| self.machine.registers_of(&self.arguments[hole]);
+        let int = int.replace(&|part| match *part {
+            Int::SameRegister(a, b) => {
+                Some(Int::literal(!(registers(a) & registers(b)).is_empty()))
+            }
+            _ => None,
+        });
+        domain.constant(width, int.value(&[], &[]).map_or(0, |value| value.as_u128()))
     }
 
     fn load(&mut self, domain: &mut D, address: D::Word, bytes: u32, guard: D::Word) -> D::Word {

@@ -40,7 +40,7 @@ impl Machine {
                     self.add_operand_form(scope, &mut kind, form, locals)?;
                 }
             }
-            if kind.forms.iter().all(|&form| matches!(self.forms[form].meaning, Meaning::Excused)) {
+            if kind.forms.iter().all(|&form| self.forms[form].is_excused()) {
                 return Err(Diagnostic::mistyped(family.span, "this operand has no value"));
             }
             self.operands.push(kind);
@@ -101,17 +101,13 @@ impl Machine {
         Ok(())
     }
 
-    fn add_form(&mut self, Draft { mut form, stops, .. }: Draft) -> usize {
+    fn add_form(&mut self, Draft { form, stops, .. }: Draft) -> usize {
         self.has_groups |= stops;
-        if matches!(form.meaning, Meaning::Excused) {
-            form.named = RegisterSet::default();
-        } else {
-            for element in &form.elements {
-                if let Element::Hole(Hole::Register { class, .. }) = element
-                    && !self.distinctions.contains(class)
-                {
-                    self.distinctions.push(*class);
-                }
+        for hole in form.holes() {
+            if let Hole::Register { class, .. } = hole
+                && !self.distinctions.contains(&class)
+            {
+                self.distinctions.push(class);
             }
         }
         self.forms.push(form);
@@ -136,8 +132,15 @@ impl Machine {
             bypasses: false,
             named: RegisterSet::default(),
         };
-        let mut draft =
-            Draft { form, locals, dynamic: Vec::new(), statements: 0, depth: 0, stops: false };
+        let mut draft = Draft {
+            form,
+            locals,
+            dynamic: Vec::new(),
+            statements: 0,
+            depth: 0,
+            stops: false,
+            runs: Some(true),
+        };
         let mut literal = String::new();
         for part in &syntax.parts {
             match part {
@@ -210,8 +213,7 @@ impl Machine {
             }
             Some(index) => {
                 let OperandKind { ref forms, width, writable, dynamic, .. } = self.operands[index];
-                draft.form.named =
-                    forms.iter().fold(draft.form.named, |all, &form| all | self.forms[form].named);
+                draft.form.named = draft.form.named | self.named_by([&forms[..]]);
                 let value = if writable { Value::Register(leaf, width) } else { bits(width) };
                 (Hole::Operand(index), value, dynamic)
             }

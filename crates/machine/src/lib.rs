@@ -3,6 +3,7 @@
 //! No instruction's meaning is written here: a machine is an `.isa` file. [`Machine::assemble`]
 //! parses assembly against it, [`Processor`] runs that on numbers, and [`Execution`] on terms.
 
+mod aliasing;
 mod arithmetic;
 mod assembler;
 mod bodies;
@@ -16,6 +17,7 @@ mod mnemonic;
 mod model;
 mod outline;
 mod registers;
+mod settings;
 mod statements;
 mod symbolic;
 mod syntax;

@@ -20,6 +20,11 @@ pub(crate) struct Line<'a> {
     pub lenient: bool,
 }
 
+fn mixes_cases(word: &str) -> bool {
+    word.contains(|it: char| it.is_ascii_uppercase())
+        && word.contains(|it: char| it.is_ascii_lowercase())
+}
+
 impl Line<'_> {
     /// The readings of the whole statement. The error says whether it is malformed.
     pub fn readings(&self) -> Result<Vec<Reading>, (String, bool)> {
@@ -61,13 +66,11 @@ impl Line<'_> {
         let candidates =
             self.machine.mnemonic(mnemonic).map(|known| known.candidates(&self.tokens[start..]));
         let mut readings = Vec::new();
-        for &form in candidates.unwrap_or_default().iter() {
-            self.read(form, 1, start + 1, &mut |reading, end| {
-                if end == self.tokens.len() {
-                    readings.push(reading);
-                }
-            });
-        }
+        self.read_any(&candidates.unwrap_or_default(), 1, start + 1, &mut |reading, end| {
+            if end == self.tokens.len() {
+                readings.push(reading);
+            }
+        });
         if let Some(reason) = readings.iter().find_map(|reading| self.unsupported(reading)) {
             return Err((reason, false));
         }
@@ -78,6 +81,12 @@ impl Line<'_> {
             return Err((format!("it uses the directive `{mnemonic}`"), false));
         }
         let words = || self.tokens[start..].iter().map(|token| token.text);
+        if let Some(space) = words().flat_map(str::chars).find(|it| it.is_whitespace()) {
+            return Err((
+                format!("the assembler does not take U+{:04X} for a blank", u32::from(space)),
+                true,
+            ));
+        }
         let is_unread = |word: &&str| {
             (matches!(*word, "'" | "!" | "<" | ">" | "=") && !self.machine.marks.contains(*word))
                 || ((self.atom)(word).is_none()
@@ -105,7 +114,7 @@ impl Line<'_> {
         let syntaxes: Vec<_> = forms
             .iter()
             .map(|&form| &self.machine.forms[form])
-            .filter(|form| !matches!(form.meaning, Meaning::Excused))
+            .filter(|form| !form.is_excused())
             .map(|form| format!("`{}`", form.text))
             .collect();
         Err((format!("the operands do not fit {}", syntaxes.join(" or ")), true))
@@ -124,28 +133,51 @@ impl Line<'_> {
             .unsupported
             .clone()
             .or_else(|| taken.then(|| "it takes the address of a local label".into()))
+            .or_else(|| self.missing_blank(reading))
     }
 
-    /// Finds every way of reading the form's elements from `element` on, at `position`.
-    fn read(
+    /// A blank that the form has after its mnemonic is one that the assembler may demand.
+    fn missing_blank(&self, reading: &Reading) -> Option<String> {
+        let (mnemonic, next) =
+            (self.tokens[reading.position - 1].text, self.tokens.get(reading.position)?.text);
+        let is_joined = mnemonic.as_bytes().as_ptr_range().end == next.as_ptr();
+        let after =
+            self.machine.forms[reading.form].text.trim_ascii_start().get(mnemonic.len()..)?;
+        (is_joined
+            && after.starts_with([' ', '\t'])
+            && self.machine.register_written(mnemonic).is_none())
+        .then(|| format!("an assembler may need a blank after `{mnemonic}`"))
+    }
+
+    /// Finds every way of reading the elements of one of `forms` from `element` on, at `position`.
+    fn read_any(
         &self,
-        form: usize,
+        forms: &[usize],
         element: usize,
         position: usize,
         found: &mut dyn FnMut(Reading, usize),
     ) {
-        if !self.lenient && matches!(self.machine.forms[form].meaning, Meaning::Excused) {
-            return;
+        let mut excused: Vec<(Reading, usize)> = Vec::new();
+        for &index in if self.lenient { forms } else { self.machine.up_to_last_described(forms) } {
+            let form = &self.machine.forms[index];
+            let reading = Reading {
+                form: index,
+                position,
+                arguments: SmallVec::new(),
+                requires: Vec::new(),
+                unless: Vec::new(),
+                prefix: None,
+                unsupported: None,
+            };
+            self.read_on(reading, &form.elements[element..], position, &mut |mut reading, end| {
+                if !self.lenient && form.is_excused() {
+                    return excused.push((reading, end));
+                }
+                let rivals = excused.iter().filter(|(_, own_end)| *own_end == end);
+                reading.unless.extend(rivals.map(|(rival, _)| rival.clone()));
+                found(reading, end)
+            });
         }
-        let reading = Reading {
-            form,
-            position,
-            arguments: SmallVec::new(),
-            requires: Vec::new(),
-            prefix: None,
-            unsupported: None,
-        };
-        self.read_on(reading, &self.machine.forms[form].elements[element..], position, found);
     }
 
     fn read_on(
@@ -163,6 +195,11 @@ impl Line<'_> {
                         let Some((condition, length)) = printed_as(token, text) else { return };
                         reading.requires.push(condition);
                         position += length - 1;
+                    } else if token.text != text && mixes_cases(token.text) {
+                        reading.unsupported = Some(format!(
+                            "an assembler may not know `{}` in mixed case",
+                            token.text
+                        ));
                     }
                 }
                 Element::Hole(Hole::Register { class, spelling }) => {
@@ -203,8 +240,11 @@ impl Line<'_> {
                 }
             }
             Hole::Operand(kind) => {
-                for &form in &self.machine.operands[kind].forms {
-                    self.read(form, 0, position, &mut |reading, end| {
+                self.read_any(
+                    &self.machine.operands[kind].forms,
+                    0,
+                    position,
+                    &mut |reading, end| {
                         let local = reading
                             .arguments
                             .iter()
@@ -214,8 +254,8 @@ impl Line<'_> {
                             .clone()
                             .or(local.then(|| "it takes the address of a local label".into()));
                         found(Argument::Operand(Box::new(reading)), end, unsupported);
-                    });
-                }
+                    },
+                );
             }
             Hole::Symbol { .. } | Hole::Number => {
                 let wants_symbol = matches!(hole, Hole::Symbol { .. });

@@ -122,6 +122,10 @@ pub(crate) struct Form {
 }
 
 impl Form {
+    pub fn is_excused(&self) -> bool {
+        matches!(self.meaning, Meaning::Excused)
+    }
+
     pub fn holes(&self) -> impl Iterator<Item = Hole> {
         self.elements.iter().filter_map(|element| match element {
             Element::Hole(hole) => Some(*hole),
@@ -166,6 +170,8 @@ pub struct Machine {
     pub layout: Layout,
     /// What every instruction's address is a multiple of.
     pub code_alignment: u32,
+    /// What a line of assembly counts as in the distance to a label.
+    pub instruction_bytes: u32,
     /// Its registers and flags.
     pub registers: Vec<Register>,
     /// The names of its registers and classes.
@@ -245,7 +251,18 @@ impl Machine {
     pub fn registers_implied_by_operands(&self) -> RegisterSet {
         let kinds = self.operands.iter().filter(|kind| kind.role != Role::Plain);
         let led_by_registers = self.words.keys().map(|word| self.forms_of(word));
-        let forms = kinds.map(|kind| &kind.forms[..]).chain(led_by_registers).flatten();
+        self.named_by(kinds.map(|kind| &kind.forms[..]).chain(led_by_registers))
+    }
+
+    /// An excused form matters to a rule only if it can hide a described one, which comes later.
+    pub(crate) fn up_to_last_described<'a>(&self, forms: &'a [usize]) -> &'a [usize] {
+        let last = forms.iter().rposition(|&form| !self.forms[form].is_excused());
+        &forms[..last.map_or(0, |last| last + 1)]
+    }
+
+    /// The registers that the forms of some mnemonics or operands name.
+    pub(crate) fn named_by<'a>(&self, lists: impl IntoIterator<Item = &'a [usize]>) -> RegisterSet {
+        let forms = lists.into_iter().flat_map(|forms| self.up_to_last_described(forms));
         forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
     }
 

@@ -26,6 +26,8 @@ pub(crate) struct Draft<'a> {
     pub statements: usize,
     pub depth: usize,
     pub stops: bool,
+    /// Whether the statement being checked runs, unless that depends on the instruction's operands.
+    pub runs: Option<bool>,
 }
 
 impl Draft<'_> {
@@ -53,6 +55,23 @@ impl Draft<'_> {
 
     fn is_operand(&self, leaf: Leaf) -> bool {
         matches!(leaf, Leaf::Input(input) if matches!(self.form.holes().nth(input), Some(Hole::Operand(_))))
+    }
+
+    /// Reads the operands in `value` here, since they may be in memory. Gives what stands for it.
+    fn read_operands(&mut self, value: Value, done: &mut Vec<Statement>) -> Value {
+        let bits = match &value {
+            Value::Register(leaf, width) => &Bits::leaf(*leaf, *width),
+            Value::Bits(bits) => bits,
+            _ => return value,
+        };
+        let mut whole = None;
+        bits.walk(&mut |part| {
+            if matches!(part.kind, BitsKind::Leaf(leaf) if self.is_operand(leaf)) {
+                done.push(Statement::Let(part.clone()));
+                whole = Some(self.computed(part.width)).filter(|_| part == bits);
+            }
+        });
+        whole.unwrap_or(value)
     }
 
     /// The next input, which the evaluator fills with a value that it computed.
@@ -106,6 +125,25 @@ impl<'a> Scope<'a> {
         Ok(statements)
     }
 
+    /// A block that runs where `condition` is `wanted`.
+    fn branch(
+        self,
+        syntax: &[StatementSyntax],
+        condition: &Bits,
+        wanted: bool,
+        draft: &mut Draft,
+    ) -> Result<Vec<Statement>> {
+        let outer = draft.runs;
+        draft.runs = match condition.kind {
+            BitsKind::Constant(value) if (value != 0) == wanted => outer,
+            BitsKind::Constant(_) => Some(false),
+            _ => outer.filter(|runs| !runs),
+        };
+        let statements = self.block(syntax, draft);
+        draft.runs = outer;
+        statements
+    }
+
     fn bits(self, expr: &Expr, width: u32, draft: &mut Draft) -> Result<Bits> {
         draft.admit(self.elaborator.bits(expr, &draft.locals, width)?, expr.span)
     }
@@ -143,14 +181,8 @@ impl<'a> Scope<'a> {
         for statement in syntax {
             let statement = match statement {
                 StatementSyntax::Let(name, expr) => {
-                    let value = match self.named(expr, draft, done)? {
-                        // An operand may be in memory, which is then read here.
-                        Value::Register(leaf, width) if draft.is_operand(leaf) => {
-                            done.push(Statement::Let(Bits::leaf(leaf, width)));
-                            draft.computed(width)
-                        }
-                        value => value,
-                    };
+                    let value = self.named(expr, draft, done)?;
+                    let value = draft.read_operands(value, done);
                     draft.locals.bind(&name.text, value);
                     continue;
                 }
@@ -159,11 +191,24 @@ impl<'a> Scope<'a> {
                     continue;
                 }
                 StatementSyntax::Bypass => {
-                    draft.form.bypasses = true;
+                    let varies = || {
+                        Diagnostic::mistyped(
+                            draft.form.span,
+                            "its `bypass` is under a condition that is not fixed",
+                        )
+                    };
+                    draft.form.bypasses |= draft.runs.ok_or_else(varies)?;
                     continue;
                 }
                 StatementSyntax::Write(name, expr) => self.write(name, expr, draft)?,
                 StatementSyntax::Store(address, expr) => {
+                    if matches!(elaborator.value(expr, &draft.locals)?, Value::Int(_)) {
+                        return Err(Diagnostic::mistyped(
+                            expr.span,
+                            "this does not say how many bytes to store",
+                        )
+                        .note("give it a width, as in `low(0, 8)`"));
+                    }
                     let value =
                         draft.admit(elaborator.any_bits(expr, &draft.locals)?, expr.span)?;
                     if value.width % 8 != 0 {
@@ -182,11 +227,9 @@ impl<'a> Scope<'a> {
                 StatementSyntax::If(expr, then, otherwise) => {
                     let condition =
                         draft.admit(elaborator.condition(expr, &draft.locals)?, expr.span)?;
-                    Statement::If(
-                        condition,
-                        self.block(then, draft)?,
-                        self.block(otherwise, draft)?,
-                    )
+                    let then = self.branch(then, &condition, true, draft)?;
+                    let otherwise = self.branch(otherwise, &condition, false, draft)?;
+                    Statement::If(condition, then, otherwise)
                 }
             };
             done.push(statement);

@@ -9,6 +9,7 @@ pub(crate) const KEYWORDS: Keywords = Keywords {
         "pointers",
         "endian",
         "code_alignment",
+        "instruction_bytes",
         "comment",
         "symbol_offsets",
         "undescribed",
@@ -117,6 +118,7 @@ pub(crate) enum Item {
     Pointers(Expr),
     Endian(Name),
     CodeAlignment(Expr),
+    InstructionBytes(Expr),
     Comment(Name),
     SymbolOffsets(Expr),
     Undescribed(Vec<Name>),
@@ -141,6 +143,8 @@ pub(crate) fn item(parser: &mut Parser) -> Result<Item> {
         Item::Endian(parser.name("`little` or `big`")?)
     } else if parser.eat("code_alignment") {
         Item::CodeAlignment(parser.expression()?)
+    } else if parser.eat("instruction_bytes") {
+        Item::InstructionBytes(parser.expression()?)
     } else if parser.eat("symbol_offsets") {
         Item::SymbolOffsets(parser.expression()?)
     } else if parser.eat("undescribed") {

@@ -4,6 +4,14 @@ use crate::mnemonic::Mnemonic;
 use crate::tokens::{STOP, Token, is_one_word, matches_pattern, tokenize};
 use crate::{Machine, RegisterSet};
 
+/// Whether `text` has what GNU as reads as a directive, though it looks like a comment: `# 1 "file"`.
+pub(crate) fn has_line_marker(text: &str) -> bool {
+    text.split('#').skip(1).map(str::trim_ascii_start).any(|after| {
+        let rest = after.trim_start_matches(|it: char| it.is_ascii_digit());
+        rest.len() < after.len() && rest.trim_ascii_start().starts_with('"')
+    })
+}
+
 impl Machine {
     /// The registers that assembly text spells out.
     pub fn registers_in(&self, text: &str) -> RegisterSet {
@@ -19,8 +27,7 @@ impl Machine {
     pub fn registers_implied_by(&self, text: &str) -> RegisterSet {
         let mut tokens = Vec::new();
         self.statements(text).for_each(|statement| tokenize(statement, &mut tokens));
-        let forms = tokens.iter().flat_map(|token| self.forms_of(token.text));
-        forms.fold(RegisterSet::default(), |named, &form| named | self.forms[form].named)
+        self.named_by(tokens.iter().map(|token| self.forms_of(token.text)))
     }
 
     /// What is wrong with `text`, if it starts with a whole word that is no instruction's mnemonic.
@@ -79,6 +86,6 @@ impl Machine {
         };
         // GNU as takes a line that starts with `#` for a comment on every machine.
         let lines = text.lines().filter(|line| !line.trim_ascii_start().starts_with('#'));
-        lines.map(code).flat_map(split).map(str::trim)
+        lines.map(code).flat_map(split).map(str::trim_ascii)
     }
 }

@@ -54,6 +54,16 @@ fn x86() {
             ("movl $sym+0x7fffffff, %eax", "", "rax=92345677"),
             ("movq $sym+0x7fffffff, %rax", "", "out of range"),
             ("addq $0x80000000, %rax", "", "out of range"),
+            ("leal sym-0x12345679(%rbx), %eax", "", "out of range"),
+            ("leaq sym-0x12345679(%rbx), %rax", "rbx=2", "rax=1"),
+            ("leal sym(%rip), %eax", "", "rax=12345678"),
+            ("movl$1, %eax", "", "skipped"),
+            ("movl $1, %eax\u{a0}", "", "malformed"),
+            ("nop # 1 \"a.c\"; movl $1, %eax", "", "skipped"),
+            ("nop # 1 or 2; movl $1, %eax", "", ""),
+            ("movq $(1<<63)/-1, %rax", "", "out of range"),
+            ("movq $(1<<63)/-2>>60, %rax", "", "rax=4"),
+            ("movq $(1<<63)%-1, %rax", "", "out of range"),
             ("shlb %cl, %al", "rax=1 rcx=20", ""),
             ("cltd; idivl %ecx", "rax=80000000 rcx=ffffffff", "trap"),
             ("call sym@PLT; nop", "rsp=100", "rsp=f8 jump=12345678"),
@@ -87,6 +97,8 @@ fn aarch64() {
             ("and x0, x1, #5", "", "out of range"),
             ("cmp x0, x1; cset w2, lt", "x1=1", "x2=1 N=1"),
             ("str x1, [sp, #-16]!; ldr x0, [sp], #16", "sp=100 x1=7", "x0=7"),
+            ("cmp x0, x1; CSET w2, LT", "x1=1", "x2=1 N=1"),
+            ("cset w2, Lt", "", "skipped"),
             ("bl sym", "", "x30=4000 jump=12345678"),
             ("mul x0, sp, x1", "", "malformed"),
             ("ldr x0, [xzr]!", "", "malformed"),
@@ -132,7 +144,7 @@ fn many_forms_of_one_mnemonic_are_read_in_order() {
     let machine = Machine::read(&mut sources, file, "many").unwrap();
     for n in 0..40 {
         let expected = format!("a={:x}", if n == 3 { 1 } else { n + 0x100 });
-        assert_eq!(run(&machine, &format!("SET a, lO({n})"), ""), expected);
+        assert_eq!(run(&machine, &format!("SET a, LO({n})"), ""), expected);
     }
     assert_eq!(run(&machine, "set a, b", "b=5"), "a=5");
     assert_eq!(run(&machine, "set a, lo(40)", ""), "out of range");

@@ -47,6 +47,12 @@ fn operands_and_effects_are_checked() {
         (r#"effect e(x) { a = x } instruction "i" { e() }"#, "takes 1 arguments"),
         (r#"undescribed { "*a*b*" }"#, "at most two"),
         (r#"comment "--""#, "taken for a comment"),
+        ("pointers 64", "`pointers` is defined twice"),
+        ("endian big endian little", "`endian` is defined twice"),
+        ("registers other: 32 { r15 pc }", "no register"),
+        (r#"instruction "i" { if a == 0 { if 1 { bypass } } }"#, "not fixed"),
+        (r#"instruction "i" { store(a, 0) }"#, "how many bytes"),
+        (r#"for k in 255: instruction "i" { a = sext(k[7:0]) }"#, "no sign to extend"),
         (r#"comment "?""#, "taken for a comment"),
         (r#"comment "%""#, "taken for a comment"),
         (
@@ -57,4 +63,16 @@ fn operands_and_effects_are_checked() {
         let found = errors(text);
         assert!(matches!(&found[..], [only] if only.contains(message)), "{text}: {found:?}");
     }
+}
+
+#[test]
+fn a_setting_may_be_changed_only_after_its_include() {
+    let is_big_endian = |text: &str| {
+        let mut sources = source::Sources::default();
+        let file = sources.add("variant.isa", text);
+        Machine::read(&mut sources, file, "variant").ok().map(|it| it.layout.big_endian)
+    };
+    assert_eq!(is_big_endian(r#"include "riscv32.isa" endian big"#), Some(true));
+    assert_eq!(is_big_endian(r#"endian little include "riscv32.isa""#), Some(false));
+    assert_eq!(is_big_endian(r#"endian big include "riscv32.isa""#), None);
 }

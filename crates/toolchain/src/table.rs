@@ -14,7 +14,6 @@ pub(crate) struct Row {
     pub emulator: Option<&'static str>,
 }
 
-/// RISC-V is built without compressed instructions, which would break its `code_alignment`.
 pub(crate) const TABLE: [Row; 6] = [
     Row {
         machine: "aarch64",

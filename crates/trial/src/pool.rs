@@ -69,7 +69,8 @@ impl Pool {
             let range = instance.numbers[slot].kind.range(spec.layout());
             let candidates = match instance.numbers[slot].kind {
                 NumberKind::Label => (1..=instance.numbers.len() as u64)
-                    .map(|place| I256::from(place * LABELS))
+                    .cartesian_product([0, u64::from(spec.machine.code_alignment)])
+                    .map(|(place, offset)| I256::from(place * LABELS + offset))
                     .collect_vec(),
                 // An unsigned constant near the top of its type is an edge too.
                 _ => near

@@ -316,6 +316,9 @@ impl<'a> Reader<'a> {
                 u64::try_from(constant(expr)?).ok().filter(|alignment| alignment.is_power_of_two());
             range.alignment = alignment
                 .ok_or_else(|| Diagnostic::mistyped(expr.span, "an alignment is a power of two"))?;
+            if whole.alignment > 1 && whole.alignment != range.alignment {
+                return Err(Diagnostic::duplicate(expr.span, "setting", "align"));
+            }
         }
         if range.low < whole.low
             || range.high > whole.high
