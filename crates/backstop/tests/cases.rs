@@ -17,10 +17,12 @@ fn rules_get_their_verdicts() {
 #[test]
 fn rules_must_outlast_the_linker() {
     let (_, report) = json("prove", &case("relaxed.burs"), &[]);
-    assert_eq!(list(&report, "rules").len(), 8);
+    assert_eq!(list(&report, "rules").len(), 9);
     for rule in list(&report, "rules") {
         assert_eq!(rule["verdict"], *verdict_in_name(rule), "{rule}");
     }
+    let (_, report) = json("lint", &case("relaxed.burs"), &[]);
+    assert!(list(&report, "findings").iter().all(|it| it["kind"] != "unstable-contract"));
 }
 
 /// The comment in a rule's cost is its verdict, unless that is `proved`.

@@ -29,6 +29,13 @@ const TABLE: &str = r#"machine riscv64
     rule defpsr: Assign(v: Var, s: r)  emit "mv {v}, {s}""#;
 
 #[test]
+fn arrays_are_aligned_as_c_compilers_expect() {
+    let run = compile("x86_64", "object small: u32[3]\nobject large: u32[4]", &[]);
+    assert!(run.output.contains(".balign 4\n\t.globl small"), "{}", run.output);
+    assert!(run.output.contains(".balign 16\n\t.globl large"), "{}", run.output);
+}
+
+#[test]
 fn a_cover_is_explained_as_in_the_thesis() {
     let program = "procedure f(a, b: i32) {\n  a = Plus(b, 4)\n}";
     let run = compile(TABLE, program, &["--explain"]);

@@ -63,11 +63,7 @@ impl<'a> Template<'a> {
         let mut numbers = numbers.clone();
         let following = self.instance.following.map(|slot| (slot, block + 1));
         for (slot, block) in self.labels().zip(targets.iter().copied()).chain(following) {
-            numbers[slot] = (block as u64
-                * u64::from(
-                    self.spec.machine.instruction_bytes.max(self.spec.machine.code_alignment),
-                ))
-            .into();
+            numbers[slot] = (block as u64 * u64::from(self.spec.machine.instruction_bytes)).into();
         }
         numbers
     }

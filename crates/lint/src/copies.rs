@@ -107,7 +107,9 @@ impl<'a> Text<'a> {
         let numbers = numbers.map(|slot| slot.kind.unknown(spec, &mut terms, &slot.name));
         let numbers = numbers.collect_vec();
         let when = spec::all_hold(&mut terms, &numbers, [&contract.when])?;
-        let lasting = contract.named_registers(&spec.machine) | spec.frame.into_iter().collect();
+        let lasting = contract.named_registers(&spec.machine)
+            | spec.machine.platform
+            | spec.frame.into_iter().collect();
         let states = ["before", "after"].map(|moment| {
             let content = |(index, register): (usize, &machine::Register)| {
                 let moment = if lasting.contains(index) { "always" } else { moment };

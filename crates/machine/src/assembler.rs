@@ -163,7 +163,8 @@ impl Machine {
         let mut unsupported = None;
         for (index, (line, range)) in statements.into_iter().enumerate() {
             let (tokens, locals) = (&tokens[range], &locals[..]);
-            let statement = Line { machine: self, tokens, atom, locals, index, lenient };
+            let statement =
+                Line { machine: self, tokens, atom, locals, index, lenient, tries: 0.into() };
             match statement.readings() {
                 Ok(readings) => assembly.instructions.push(Instruction { line, readings }),
                 Err((message, true)) if unsupported.is_none() => {
@@ -183,8 +184,15 @@ impl Machine {
         let mut tokens = Vec::new();
         tokenize(text, &mut tokens);
         split_unknowns(&mut tokens, 0, atom);
-        let line =
-            Line { machine: self, tokens: &tokens, atom, locals: &[], index: 0, lenient: false };
+        let line = Line {
+            machine: self,
+            tokens: &tokens,
+            atom,
+            locals: &[],
+            index: 0,
+            lenient: false,
+            tries: 0.into(),
+        };
         let whole = |holes: &mut dyn Iterator<Item = Hole>, width| {
             let mut readings = Vec::new();
             for hole in holes {
@@ -219,6 +227,7 @@ impl Machine {
                 readings.extend(fitting.filter(|it| it.width >= width).flat_map(|it| it.readings));
                 Some(Operand { readings, width })
             })
+            .filter(|_| !line.gave_up())
     }
 }
 

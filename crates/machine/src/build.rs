@@ -93,6 +93,7 @@ impl Machine {
             classes: Default::default(),
             allocatable: RegisterSet::default(),
             register_width: 64,
+            platform: RegisterSet::default(),
             definitions: Default::default(),
             comment: "#".into(),
             symbol_offset_width: 64,
@@ -129,6 +130,10 @@ impl Machine {
                 }
                 self.classes.define(name, (first..self.registers.len()).collect())?;
                 let mut names = registers.iter().flat_map(|register| &register.names);
+                if let Some(name) = names.clone().find(|name| definitions.is_constant(&name.text)) {
+                    return Err(Diagnostic::duplicate(name.span, "name", &name.text)
+                        .note("a `let` has it too"));
+                }
                 if let Some(name) = names.find(|name| COUNTERS.iter().any(|it| it.0 == name.text)) {
                     return Err(Diagnostic::syntax(
                         name.span,
@@ -257,6 +262,11 @@ impl Machine {
         if self.allocatable.iter().any(|register| self.registers[register].fixed.is_some()) {
             return Err(error("the class `register` holds a register with a fixed value"));
         }
+        self.platform = self.classes.get("platform").unwrap_or_default();
+        if !(self.platform & self.allocatable).is_empty() {
+            return Err(error("the classes `register` and `platform` share a register"));
+        }
+        self.distinctions.push(self.platform);
         Ok(())
     }
 

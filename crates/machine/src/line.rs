@@ -7,6 +7,10 @@ use crate::tokens::{Kind, Token};
 use crate::{Atom, Machine, RegisterSet};
 use formula::{BitsKind, Leaf};
 use smallvec::SmallVec;
+use std::cell::Cell;
+
+/// The most forms that are tried on one statement, since nested operands multiply them.
+const MAX_TRIES: usize = 100_000;
 
 /// The tokens of one statement, and the names around it.
 pub(crate) struct Line<'a> {
@@ -18,6 +22,8 @@ pub(crate) struct Line<'a> {
     pub index: usize,
     /// Whether excused forms are read too.
     pub lenient: bool,
+    /// How many forms have been tried.
+    pub tries: Cell<usize>,
 }
 
 fn mixes_cases(word: &str) -> bool {
@@ -28,6 +34,19 @@ fn mixes_cases(word: &str) -> bool {
 impl Line<'_> {
     /// The readings of the whole statement. The error says whether it is malformed.
     pub fn readings(&self) -> Result<Vec<Reading>, (String, bool)> {
+        let readings = self.with_any_prefix();
+        if self.gave_up() {
+            return Err((format!("more than {MAX_TRIES} forms would be tried on one line"), false));
+        }
+        readings
+    }
+
+    /// Whether some readings may not have been found.
+    pub fn gave_up(&self) -> bool {
+        self.tries.get() > MAX_TRIES
+    }
+
+    fn with_any_prefix(&self) -> Result<Vec<Reading>, (String, bool)> {
         let mut prefixes = Vec::new();
         if let Some(kind) = self.machine.prefix() {
             self.fill(Hole::Operand(kind), 0, &mut |prefix, end, unsupported| {
@@ -159,6 +178,10 @@ impl Line<'_> {
     ) {
         let mut excused: Vec<(Reading, usize)> = Vec::new();
         for &index in if self.lenient { forms } else { self.machine.up_to_last_described(forms) } {
+            self.tries.update(|tries| tries + 1);
+            if self.gave_up() {
+                return;
+            }
             let form = &self.machine.forms[index];
             let reading = Reading {
                 form: index,

@@ -180,6 +180,8 @@ pub struct Machine {
     pub allocatable: RegisterSet,
     /// The width of those registers.
     pub register_width: u32,
+    /// The registers that no code may change, even for a moment: the class `platform`.
+    pub platform: RegisterSet,
     /// Its registers and helper functions, as expressions see them.
     pub definitions: Arc<Definitions>,
     pub(crate) comment: String,

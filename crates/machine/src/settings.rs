@@ -35,9 +35,7 @@ impl Machine {
                 );
             }
         }
-        if !given.contains_key("instruction_bytes") {
-            self.instruction_bytes = self.code_alignment;
-        }
+        self.instruction_bytes = self.instruction_bytes.max(self.code_alignment);
     }
 
     fn set(&mut self, item: &Item, definitions: &Definitions) -> Result<Option<Given>> {

@@ -64,6 +64,11 @@ impl Draft<'_> {
             Value::Bits(bits) => bits,
             _ => return value,
         };
+        let puts_off = |kind: &BitsKind| matches!(kind, BitsKind::Load(_) | BitsKind::Choose(_));
+        if !bits.operands().is_empty() && !bits.contains(&puts_off) {
+            // Computing it reads them all.
+            return value;
+        }
         let mut whole = None;
         bits.walk(&mut |part| {
             if matches!(part.kind, BitsKind::Leaf(leaf) if self.is_operand(leaf)) {
@@ -72,6 +77,21 @@ impl Draft<'_> {
             }
         });
         whole.unwrap_or(value)
+    }
+
+    /// A value for a name. It is computed once, unless a `load` in it may be meant not to happen.
+    fn named(&mut self, value: Value, span: Span, done: &mut Vec<Statement>) -> Result<Value> {
+        match value {
+            Value::Bits(bits)
+                if !bits.operands().is_empty()
+                    && !bits.contains(&|kind| matches!(kind, BitsKind::Load(_))) =>
+            {
+                let width = bits.width;
+                done.push(Statement::Let(self.admit(bits, span)?));
+                Ok(self.computed(width))
+            }
+            value => Ok(value),
+        }
     }
 
     /// The next input, which the evaluator fills with a value that it computed.
@@ -148,21 +168,6 @@ impl<'a> Scope<'a> {
         draft.admit(self.elaborator.bits(expr, &draft.locals, width)?, expr.span)
     }
 
-    /// A value for a name. It is computed once, unless a `load` in it may be meant not to happen.
-    fn named(self, expr: &Expr, draft: &mut Draft, done: &mut Vec<Statement>) -> Result<Value> {
-        match self.elaborator.shared(expr, &draft.locals)? {
-            Value::Bits(bits)
-                if !bits.operands().is_empty()
-                    && !bits.contains(&|kind| matches!(kind, BitsKind::Load(_))) =>
-            {
-                let width = bits.width;
-                done.push(Statement::Let(draft.admit(bits, expr.span)?));
-                Ok(draft.computed(width))
-            }
-            value => Ok(value),
-        }
-    }
-
     fn statements(
         self,
         syntax: &[StatementSyntax],
@@ -181,8 +186,8 @@ impl<'a> Scope<'a> {
         for statement in syntax {
             let statement = match statement {
                 StatementSyntax::Let(name, expr) => {
-                    let value = self.named(expr, draft, done)?;
-                    let value = draft.read_operands(value, done);
+                    let value = draft.read_operands(elaborator.shared(expr, &draft.locals)?, done);
+                    let value = draft.named(value, expr.span, done)?;
                     draft.locals.bind(&name.text, value);
                     continue;
                 }
@@ -272,7 +277,8 @@ impl<'a> Scope<'a> {
         }
         let mut inner = Locals::default();
         for (parameter, argument) in parameters.iter().zip(arguments) {
-            inner.bind(&parameter.text, self.named(argument, draft, done)?);
+            let value = self.elaborator.shared(argument, &draft.locals)?;
+            inner.bind(&parameter.text, draft.named(value, argument.span, done)?);
         }
         let outer = std::mem::replace(&mut draft.locals, inner);
         // An effect sees only those before it, so none can use itself.

@@ -85,6 +85,8 @@ pub struct Execution {
     pub memory: SymbolicMemory,
     /// The memory accessed.
     pub accesses: Vec<SymbolicAccess>,
+    /// Each register that an instruction may write, in order, and what it then holds.
+    pub writes: Vec<(usize, Term)>,
     /// For each instruction, whether the assembler takes it.
     pub assembles: Vec<Term>,
     /// The conditions under which something traps.
@@ -125,6 +127,7 @@ impl Execution {
             registers,
             memory: SymbolicMemory::new(machine.layout),
             accesses: Vec::new(),
+            writes: Vec::new(),
             assembles: Vec::new(),
             traps: Vec::new(),
             jumps: Vec::new(),
@@ -170,7 +173,9 @@ impl Execution {
                 let first_jump = terms.and(guard, goes_on);
                 match effect {
                     Effect::Write(register, value) => {
-                        self.registers[register] = terms.ite(guard, value, self.registers[register])
+                        self.registers[register] =
+                            terms.ite(guard, value, self.registers[register]);
+                        self.writes.push((register, self.registers[register]));
                     }
                     Effect::Store { address, bytes, value } => {
                         self.accesses.push(SymbolicAccess { guard, address, bytes, writes: true });

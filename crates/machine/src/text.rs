@@ -2,13 +2,13 @@
 
 use crate::mnemonic::Mnemonic;
 use crate::tokens::{STOP, Token, is_one_word, matches_pattern, tokenize};
-use crate::{Machine, RegisterSet};
+use crate::{Machine, RegisterSet, UNKNOWN_MARK, is_word_character};
 
 /// Whether `text` has what GNU as reads as a directive, though it looks like a comment: `# 1 "file"`.
 pub(crate) fn has_line_marker(text: &str) -> bool {
     text.split('#').skip(1).map(str::trim_ascii_start).any(|after| {
-        let rest = after.trim_start_matches(|it: char| it.is_ascii_digit());
-        rest.len() < after.len() && rest.trim_ascii_start().starts_with('"')
+        after.starts_with(|first: char| first.is_ascii_digit() || first == UNKNOWN_MARK)
+            && after.trim_start_matches(is_word_character).trim_ascii_start().starts_with('"')
     })
 }
 

@@ -80,6 +80,7 @@ fn x86() {
         &[
             ("leal sym(,%ecx,8), %eax", "ecx=1", "eax=12345680"),
             ("movb %sil, %al", "", "malformed"),
+            ("call sym@PLT", "", "skipped"),
         ],
     );
 }
@@ -150,4 +151,20 @@ fn many_forms_of_one_mnemonic_are_read_in_order() {
     assert_eq!(run(&machine, "set a, lo(40)", ""), "out of range");
     let unknown = |word: &str| (word == "n").then_some(Atom::Number(0));
     assert!(machine.assemble(["set a, n"], &unknown).is_ok(), "it may be printed as 77");
+}
+
+#[test]
+fn a_line_with_too_many_readings_is_skipped() {
+    let level =
+        |n: usize| format!(r#"operand o{n} {{ "{{x: o{0}}}" = x  "{{x: o{0}}}" = ~x }}"#, n - 1);
+    let text = format!(
+        r#"pointers 32 registers r: 32 {{ a }} class register = r
+        operand o0 {{ "{{x: r}}" = x }} {}
+        instruction "few {{x: o3}}" "many {{x: o40}}" {{ a = x + 1 }}"#,
+        (1..=40).map(level).collect::<String>()
+    );
+    let mut sources = source::Sources::default();
+    let file = sources.add("nested.isa", &text);
+    let machine = Machine::read(&mut sources, file, "nested").unwrap();
+    assert_eq!([run(&machine, "few a", ""), run(&machine, "many a", "")], ["a=1", "skipped"]);
 }

@@ -60,6 +60,27 @@ impl<'a> Start<'a> {
         }
     }
 
+    /// The obligations that hold between any two instructions, where a signal may come: the
+    /// platform has its registers, and the stack pointer is below all that is in use.
+    pub(crate) fn keeps_platform(&self, terms: &mut Terms, end: &Execution) -> Vec<Term> {
+        let (spec, linkage) = (self.unknowns.spec, self.unknowns.instance.linkage());
+        let goal = |&(register, content): &(usize, Term)| {
+            let before = self.state.registers[register];
+            if spec.machine.platform.contains(register) {
+                return Some(terms.equal(content, before));
+            }
+            spec.abi.as_ref().filter(|abi| abi.stack == register)?;
+            let highest = match linkage {
+                Some(op @ Op::EndProcedure) => self.stack_after(terms, op),
+                _ => before,
+            };
+            let room = terms.binary(Binary::Sub, highest, content);
+            let is_above = terms.extract(room, terms.width(room) - 1, 1);
+            Some(terms.not(is_above))
+        };
+        end.writes.iter().filter_map(goal).collect()
+    }
+
     /// The obligations on the stack pointer, the way out and the return address, of code that has
     /// `count` instructions.
     pub(crate) fn linkage(

@@ -197,6 +197,7 @@ impl Start<'_> {
         for access in end.accesses.iter().chain(&deferred) {
             goals.push(self.is_the_trees(terms, access));
         }
+        goals.extend(self.keeps_platform(terms, &end));
         let may_change = instance.may_change(self.registers);
         for (register, (&before, &after)) in
             self.state.registers.iter().zip(&end.registers).enumerate()

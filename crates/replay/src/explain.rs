@@ -283,7 +283,7 @@ impl Story<'_> {
             (Cause::Malformed(why), _) => ("an instruction does not assemble".into(), because(why)),
             (Cause::OutOfRange, _) => (
                 "an instruction does not assemble".into(),
-                because("a number in it is out of range"),
+                because("an operand is out of range, or not allowed there"),
             ),
             (Cause::Trap, _) => ("an instruction traps".into(), Vec::new()),
             (Cause::Labels, _) => {
@@ -323,6 +323,14 @@ impl Story<'_> {
             (Cause::Stack, _) => (
                 "it leaves the stack pointer wrong".into(),
                 beside(format!("{:#x}", expected.value), format!("{:#x}", self.step.frame(after))),
+            ),
+            (Cause::Raised(highest), _) => (
+                format!("it lets the stack pointer rise above {highest:#x}"),
+                because("a signal handler may overwrite whatever is below the stack pointer"),
+            ),
+            (Cause::Platform(register), _) => (
+                format!("it changes `{}`", self.name(*register)),
+                because("that register is the platform's, at every moment"),
             ),
             (Cause::Link(link), _) => (
                 "it leaves the wrong return address".into(),

@@ -14,7 +14,7 @@ pub enum Cause {
     Undefined(Undefined),
     /// A line is no instruction, for this reason.
     Malformed(String),
-    /// An instruction's number is out of range.
+    /// No form takes an instruction's operands, such as a number that is out of range.
     OutOfRange,
     /// An instruction traps.
     Trap,
@@ -32,6 +32,10 @@ pub enum Cause {
     Stored(u64),
     /// The stack pointer is not where the calling convention puts it.
     Stack,
+    /// For a while the stack pointer is above this, and so above what is in use.
+    Raised(u64),
+    /// This register of the platform's changes, if only for a while.
+    Platform(usize),
     /// A call leaves this as its return address.
     Link(u64),
     /// This register changed, undeclared, from this content.
@@ -250,7 +254,7 @@ impl<'a> Step<'a> {
                 Cause::Changed(register, before[register]),
                 last_write(&|written| written == register),
             )),
-            None => Ok(()),
+            None => self.judge_platform(before, expected, ran),
         }
     }
 }

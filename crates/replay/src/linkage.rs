@@ -47,6 +47,29 @@ impl Step<'_> {
         Ok(Expected { value, flow, accesses })
     }
 
+    /// The first write that a signal, coming right after it, would suffer from or do harm by.
+    pub(crate) fn judge_platform(
+        &self,
+        before: &[u128],
+        expected: &Expected,
+        ran: &Ran,
+    ) -> Result<(), (Cause, Option<usize>)> {
+        let sign = 1 << (self.spec.layout().pointer_width - 1);
+        for &(index, register, content) in &ran.trace.writes {
+            if self.spec.machine.platform.contains(register) && content != before[register] {
+                return Err((Cause::Platform(register), Some(index)));
+            }
+            if self.spec.abi.as_ref().is_some_and(|abi| abi.stack == register) {
+                let leaves = self.instance.linkage() == Some(Op::EndProcedure);
+                let highest = if leaves { expected.value } else { before[register] as u64 };
+                if highest.wrapping_sub(content as u64) & sign != 0 {
+                    return Err((Cause::Raised(highest), Some(index)));
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn judge_linkage(
         &self,
         op: Op,
