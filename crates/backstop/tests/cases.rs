@@ -17,7 +17,7 @@ fn rules_get_their_verdicts() {
 #[test]
 fn rules_must_outlast_the_linker() {
     let (_, report) = json("prove", &case("relaxed.burs"), &[]);
-    assert_eq!(list(&report, "rules").len(), 9);
+    assert_eq!(list(&report, "rules").len(), 10);
     for rule in list(&report, "rules") {
         assert_eq!(rule["verdict"], *verdict_in_name(rule), "{rule}");
     }

@@ -94,6 +94,7 @@ impl Machine {
             allocatable: RegisterSet::default(),
             register_width: 64,
             platform: RegisterSet::default(),
+            stack_pointers: RegisterSet::default(),
             definitions: Default::default(),
             comment: "#".into(),
             symbol_offset_width: 64,
@@ -262,11 +263,12 @@ impl Machine {
         if self.allocatable.iter().any(|register| self.registers[register].fixed.is_some()) {
             return Err(error("the class `register` holds a register with a fixed value"));
         }
-        self.platform = self.classes.get("platform").unwrap_or_default();
-        if !(self.platform & self.allocatable).is_empty() {
-            return Err(error("the classes `register` and `platform` share a register"));
+        [self.platform, self.stack_pointers] =
+            ["platform", "stack_pointer"].map(|name| self.classes.get(name).unwrap_or_default());
+        if !((self.platform | self.stack_pointers) & self.allocatable).is_empty() {
+            return Err(error("the class `register` holds one of `platform` or `stack_pointer`"));
         }
-        self.distinctions.push(self.platform);
+        self.distinctions.extend([self.platform, self.stack_pointers]);
         Ok(())
     }
 

@@ -182,6 +182,8 @@ pub struct Machine {
     pub register_width: u32,
     /// The registers that no code may change, even for a moment: the class `platform`.
     pub platform: RegisterSet,
+    /// The registers below which a signal handler writes: the class `stack_pointer`.
+    pub stack_pointers: RegisterSet,
     /// Its registers and helper functions, as expressions see them.
     pub definitions: Arc<Definitions>,
     pub(crate) comment: String,

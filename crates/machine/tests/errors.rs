@@ -47,7 +47,7 @@ fn operands_and_effects_are_checked() {
         (r#"effect e(x) { a = x } instruction "i" { e() }"#, "takes 1 arguments"),
         (r#"undescribed { "*a*b*" }"#, "at most two"),
         (r#"comment "--""#, "taken for a comment"),
-        ("class platform = a", "share a register"),
+        ("class platform = a", "holds one of `platform`"),
         ("let b = 0", "`b` is defined twice"),
         ("pointers 64", "`pointers` is defined twice"),
         ("endian big endian little", "`endian` is defined twice"),

@@ -69,10 +69,11 @@ impl<'a> Start<'a> {
             if spec.machine.platform.contains(register) {
                 return Some(terms.equal(content, before));
             }
-            spec.abi.as_ref().filter(|abi| abi.stack == register)?;
+            let is_the_abis = spec.abi.as_ref().is_some_and(|abi| abi.stack == register);
             let highest = match linkage {
-                Some(op @ Op::EndProcedure) => self.stack_after(terms, op),
-                _ => before,
+                Some(op @ Op::EndProcedure) if is_the_abis => self.stack_after(terms, op),
+                _ if is_the_abis || spec.machine.stack_pointers.contains(register) => before,
+                _ => return None,
             };
             let room = terms.binary(Binary::Sub, highest, content);
             let is_above = terms.extract(room, terms.width(room) - 1, 1);

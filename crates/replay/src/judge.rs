@@ -33,7 +33,7 @@ pub enum Cause {
     /// The stack pointer is not where the calling convention puts it.
     Stack,
     /// For a while the stack pointer is above this, and so above what is in use.
-    Raised(u64),
+    Raised(u128),
     /// This register of the platform's changes, if only for a while.
     Platform(usize),
     /// A call leaves this as its return address.

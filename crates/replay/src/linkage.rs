@@ -54,17 +54,20 @@ impl Step<'_> {
         expected: &Expected,
         ran: &Ran,
     ) -> Result<(), (Cause, Option<usize>)> {
-        let sign = 1 << (self.spec.layout().pointer_width - 1);
+        let machine = &self.spec.machine;
         for &(index, register, content) in &ran.trace.writes {
-            if self.spec.machine.platform.contains(register) && content != before[register] {
+            if machine.platform.contains(register) && content != before[register] {
                 return Err((Cause::Platform(register), Some(index)));
             }
-            if self.spec.abi.as_ref().is_some_and(|abi| abi.stack == register) {
-                let leaves = self.instance.linkage() == Some(Op::EndProcedure);
-                let highest = if leaves { expected.value } else { before[register] as u64 };
-                if highest.wrapping_sub(content as u64) & sign != 0 {
-                    return Err((Cause::Raised(highest), Some(index)));
-                }
+            let is_the_abis = self.spec.abi.as_ref().is_some_and(|abi| abi.stack == register);
+            let highest = match self.instance.linkage() {
+                Some(Op::EndProcedure) if is_the_abis => expected.value.into(),
+                _ if is_the_abis || machine.stack_pointers.contains(register) => before[register],
+                _ => continue,
+            };
+            let sign = 1 << (machine.registers[register].width - 1);
+            if highest.wrapping_sub(content) & sign != 0 {
+                return Err((Cause::Raised(highest), Some(index)));
             }
         }
         Ok(())
