@@ -82,16 +82,18 @@ pub fn wait_with_status<T>(
     with_status(|show| {
         loop {
             let left = deadline.map(|end| end.saturating_duration_since(Instant::now()));
-            let last = left.filter(|&left| left <= TICK);
-            if let Some(result) = wait(last.unwrap_or(TICK)) {
-                return Some(result);
+            let result = wait(left.map_or(TICK, |left| left.min(TICK)));
+            // The work may see the deadline first, and end by itself.
+            let is_late = deadline.is_some_and(|end| Instant::now() >= end);
+            if result.is_some() && !is_late {
+                return result;
             } else if let Some(show) = show {
                 show(status());
-            } else if log.is_due() || last.is_some() {
+            } else if log.is_due() || is_late {
                 tell(&format!("{:.0} s: {}", started.elapsed().as_secs_f64(), status()));
             }
-            if last.is_some() {
-                return None;
+            if is_late {
+                return result;
             }
         }
     })
