@@ -165,7 +165,7 @@ impl<'a> Generator<'a> {
             codes.push((text, evidence));
         }
         for object in &program.objects {
-            // C compilers for x86-64 take any array of 16 bytes or more to be aligned to 16.
+            // Some ABIs let C take any array of 16 bytes or more to be aligned to 16.
             let expected = if object.size >= 16 { 16 } else { 1 };
             let alignment = least.max(object.alignment.into()).max(expected);
             file.object(&object.name, alignment, object.size.into(), &object.initial);
