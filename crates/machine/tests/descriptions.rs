@@ -33,6 +33,12 @@ fn run(machine: &Machine, code: &str, before: &str) -> String {
     changed.chain(exit).collect::<Vec<_>>().join(" ")
 }
 
+fn described(text: &str) -> Machine {
+    let mut sources = source::Sources::default();
+    let file = sources.add("own.isa", text);
+    Machine::read(&mut sources, file, "own").unwrap()
+}
+
 fn check(name: &str, cases: &[(&str, &str, &str)]) {
     let machine = Machine::load(&mut Default::default(), name.as_ref()).unwrap();
     for (code, before, after) in cases {
@@ -140,9 +146,7 @@ fn many_forms_of_one_mnemonic_are_read_in_order() {
         instruction "set {{d: r}}, {{s: r}}" {{ d = s }}
         instruction "set {{d: r}}, 77" {{ d = 77 }}"#
     );
-    let mut sources = source::Sources::default();
-    let file = sources.add("many.isa", &text);
-    let machine = Machine::read(&mut sources, file, "many").unwrap();
+    let machine = described(&text);
     for n in 0..40 {
         let expected = format!("a={:x}", if n == 3 { 1 } else { n + 0x100 });
         assert_eq!(run(&machine, &format!("SET a, LO({n})"), ""), expected);
@@ -163,8 +167,6 @@ fn a_line_with_too_many_readings_is_skipped() {
         instruction "few {{x: o3}}" "many {{x: o40}}" {{ a = x + 1 }}"#,
         (1..=40).map(level).collect::<String>()
     );
-    let mut sources = source::Sources::default();
-    let file = sources.add("nested.isa", &text);
-    let machine = Machine::read(&mut sources, file, "nested").unwrap();
+    let machine = described(&text);
     assert_eq!([run(&machine, "few a", ""), run(&machine, "many a", "")], ["a=1", "skipped"]);
 }
