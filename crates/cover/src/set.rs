@@ -28,6 +28,13 @@ pub struct TupleSet<'a> {
     len: u64,
 }
 
+/// The words of a row's bitset that are not 0, in order, each with its index. Where a parameter has many
+/// values, they are few of all.
+fn words_of(row: &[Value]) -> Vec<(usize, u64)> {
+    let bits = row.iter().sorted_unstable().map(|it| (it / words::BITS, 1 << (it % words::BITS)));
+    bits.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 | b.1)) } else { Err((a, b)) }).collect()
+}
+
 impl<'a> TupleSet<'a> {
     pub fn empty(space: &'a Space) -> Self {
         let lines = vec![0; space.stems * space.line];
@@ -104,14 +111,14 @@ impl<'a> TupleSet<'a> {
 
     /// Removes the tuples of a row, and counts those that were there.
     pub fn remove_row(&mut self, row: &[Value]) -> u64 {
-        let (cells, before) = (self.space.bitset(row.iter().copied()), self.len);
+        let (cells, before) = (words_of(row), self.len);
         for layer in &self.space.layers {
             let mut copies = 0;
             layer.stems_of(row, &mut |stem| {
-                let mut count = 0;
-                for (word, cells) in self.line_mut(layer, stem).iter_mut().zip(&cells) {
-                    count += u64::from((*word & cells).count_ones());
-                    *word &= !cells;
+                let (line, mut count) = (self.line_mut(layer, stem), 0);
+                for &(index, cells) in &cells {
+                    count += u64::from((line[index] & cells).count_ones());
+                    line[index] &= !cells;
                 }
                 stem.iter().for_each(|&value| self.demand[value] -= count);
                 copies += count;
@@ -147,14 +154,13 @@ impl<'a> TupleSet<'a> {
 
     /// The weight of the set's tuples in a row, given each value's weight.
     pub fn weight_in(&self, row: &[Value], weight: impl Fn(Value) -> f64) -> f64 {
-        let cells = self.space.bitset(row.iter().copied());
+        let cells = words_of(row);
         let mut total = 0.0;
         for layer in &self.space.layers {
             layer.stems_of(row, &mut |stem| {
-                let (start, mut sum) = (self.space.after(stem), 0.0);
-                for (index, (word, cells)) in self.line(layer, stem).iter().zip(&cells).enumerate()
-                {
-                    let last = words::ones_of(word & cells & words::from_bit(start, index));
+                let (line, start, mut sum) = (self.line(layer, stem), self.space.after(stem), 0.0);
+                for &(index, cells) in &cells {
+                    let last = words::ones_of(line[index] & cells & words::from_bit(start, index));
                     last.for_each(|bit| sum += weight(index * words::BITS + bit));
                 }
                 total += stem.iter().fold(sum, |product, &value| product * weight(value));
